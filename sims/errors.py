@@ -1,0 +1,22 @@
+"""The errors that regretlab raises. Each says what is wrong and what to do."""
+
+
+class RegretlabError(Exception):
+    """Base of all our errors.
+
+    Compiled code cannot format text, so it passes a template and its values:
+    ``raise PluginError("chose arm {} of {}", arm, arms)``.
+    """
+
+    def __str__(self) -> str:
+        if len(self.args) > 1:
+            return str(self.args[0]).format(*self.args[1:])
+        return super().__str__()
+
+
+class InputError(RegretlabError, ValueError):
+    """A parameter, file or pairing of policy and problem that cannot be used."""
+
+
+class PluginError(RegretlabError, ValueError):
+    """A policy or problem broke its protocol, raised, or could not be compiled."""
