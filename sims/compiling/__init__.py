@@ -1,0 +1,1 @@
+"""The bridge from plain classes and functions to numba."""

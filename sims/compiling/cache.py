@@ -1,0 +1,57 @@
+"""Compiled entry points on disk, one file for each key, in the user's cache folder."""
+
+import contextlib
+import functools
+import hashlib
+import os
+import pickle
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+import platformdirs
+from numba.core import compiler, serialize
+from numba.core.registry import cpu_target
+
+
+def load(key: str) -> Any:
+    """The stored compile result, or None."""
+    try:
+        stored = _path(key).read_bytes()
+        if hashlib.sha256(stored[32:]).digest() != stored[:32]:
+            return None
+        payload = pickle.loads(stored[32:])
+    except (OSError, ImportError, AttributeError):
+        return None
+    return compiler.CompileResult._rebuild(cpu_target.target_context, *payload)
+
+
+def store(key: str, result: Any) -> None:
+    """Store a compile result if it can be: without a cache, everything still works."""
+    if result.library.has_dynamic_globals:  # it holds addresses of this process
+        return
+    with contextlib.suppress(OSError, pickle.PicklingError):
+        payload = serialize.dumps(result._reduce())
+        path = _path(key)
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
+            file.write(hashlib.sha256(payload).digest() + payload)
+        os.replace(file.name, path)
+
+
+def _path(key: str) -> Path:
+    folder = os.environ.get("REGRETLAB_CACHE") or platformdirs.user_cache_dir("regretlab")
+    return Path(folder) / _toolchain() / f"{key}.bin"
+
+
+@functools.cache
+def _toolchain() -> str:
+    """A hash of all but the function that shapes its machine code."""
+    bridge = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+    machine = cpu_target.target_context.codegen().magic_tuple()
+    settings = {name: value for name, value in os.environ.items() if name.startswith("NUMBA_")}
+    versions = (sys.version, numba.__version__, np.__version__)
+    return hashlib.sha256(repr((bridge, machine, settings, versions)).encode()).hexdigest()[:16]

@@ -1,0 +1,116 @@
+"""Reduce components to what a function can reach of them: methods, constants and values.
+
+Only attributes whose names occur in reachable code are taken, so Python-side methods such as
+``bind`` are neither hashed nor compiled.
+"""
+
+import dataclasses
+import inspect
+from collections.abc import Sequence
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core import types
+
+from sims.compiling.fingerprints import Fingerprint, is_ours_to_compile
+from sims.compiling.structs import METHODS, ComponentType
+from sims.compiling.words import word_code, word_type
+from sims.components import Component
+from sims.errors import RegretlabError
+
+
+@dataclasses.dataclass
+class Frozen:
+    """A component as compiled code receives it."""
+
+    _numba_type_: ComponentType
+    values: tuple[Any, ...]
+    opaque: dict[str, Any]  # readable only by uncompiled code
+
+    def contents(self) -> tuple[Any, ...]:
+        """All that the component's behaviour depends on, ready to be hashed."""
+        values = [v.contents() if isinstance(v, Frozen) else v for v in self.values]
+        return self._numba_type_.name, values, self.opaque
+
+
+def freeze(attributes: set[str], components: Sequence[Component]) -> list[Frozen]:
+    """Freeze ``components`` for code that uses the names in ``attributes``."""
+    names = set(attributes)
+    taken: dict[int, dict[str, Any]] = {}
+    code: dict[int, Fingerprint] = {}
+
+    def take(component: Component) -> None:
+        members = taken.setdefault(id(component), {})
+        new = names.intersection(dir(component)).difference(members)
+        members.update({name: _member(component, name) for name in new})
+        if new or id(component) not in code:
+            code[id(component)] = Fingerprint(_methods(members))
+            names.update(code[id(component)].attributes)
+        for member in members.values():
+            if isinstance(member, Component):
+                take(member)
+
+    def build(component: Component) -> Frozen:
+        members = taken[id(component)]
+        methods = _methods(members)
+        fields, values, constants, opaque = [], [], [], {}
+        for name in sorted(members.keys() - methods.keys()):
+            member = members[name]
+            if member is None or isinstance(member, bool | np.bool_):
+                constants.append((name, None if member is None else bool(member)))
+                continue
+            value = build(member) if isinstance(member, Component) else member
+            if (kind := _type_of(value)) is None:
+                opaque[name] = value
+            else:
+                fields.append((name, kind))
+                values.append(word_code(value) if isinstance(value, str) else value)
+        key = f"{type(component).__name__}_{code[id(component)].digest}"
+        METHODS[key] = methods
+        return Frozen(ComponentType(key, tuple(fields), tuple(constants)), tuple(values), opaque)
+
+    known = -1
+    while known < len(names):
+        known = len(names)
+        for component in components:
+            take(component)
+    return [build(component) for component in components]
+
+
+@dataclasses.dataclass(frozen=True)
+class _Method:
+    function: Any
+    takes_self: bool
+
+
+def _member(component: Component, name: str) -> Any:
+    try:
+        member = getattr(component, name)
+    except RegretlabError:
+        raise
+    except Exception as error:  # a property that the code may never read
+        return error
+    if inspect.ismethod(member) and member.__self__ is component:
+        return _Method(member.__func__, takes_self=True)
+    return _Method(member, takes_self=False) if is_ours_to_compile(member) else member
+
+
+def _methods(members: dict[str, Any]) -> dict[str, tuple[Any, bool]]:
+    found = {name: m for name, m in members.items() if isinstance(m, _Method)}
+    return {name: (found[name].function, found[name].takes_self) for name in sorted(found)}
+
+
+def _type_of(value: Any) -> Any:
+    if isinstance(value, Frozen):
+        return value._numba_type_
+    if isinstance(value, str):
+        return word_type
+    if isinstance(value, np.ndarray | np.number | int | float | tuple):
+        try:
+            kind = numba.typeof(value)
+        except (ValueError, numba.core.errors.NumbaError):
+            return None
+        # Threads share parameters, so compiled code may not write to them.
+        return kind.copy(readonly=True) if isinstance(kind, types.Array) else kind
+    return None

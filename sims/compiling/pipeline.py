@@ -1,0 +1,129 @@
+"""Drive numba's compiler for one function.
+
+Two things differ from ``njit``. Branches on a component's constants are dropped before typing.
+And a function that only compiled code calls is left as unoptimised IR: the whole program is
+optimised once, when it is linked into its entry point, and not again at each level of nesting.
+"""
+
+import linecache
+import re
+from types import FunctionType
+from typing import Any
+
+from numba.core import codegen, compiler, cpu_options, errors, ir, ir_utils, untyped_passes
+from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.registry import cpu_target
+
+from sims.compiling.fingerprints import OUR_PACKAGES
+from sims.compiling.structs import StructType
+from sims.errors import PluginError
+
+
+def compile_function(
+    function: FunctionType,
+    kinds: tuple[Any, ...],
+    inline: bool = False,
+    fastmath: tuple[str, ...] = (),
+    *,
+    entry: bool = False,
+) -> Any:
+    """Compile ``function``; only an ``entry`` can be called from Python."""
+    flags = compiler.Flags()
+    flags.nrt = flags.no_cfunc_wrapper = True
+    flags.error_model = "numpy"
+    flags.forceinline = inline
+    flags.fastmath = cpu_options.FastMathOptions(set(fastmath))
+    # Users' code gets bounds checks, so that a slip is an error and not a crash.
+    flags.boundscheck = function.__module__.partition(".")[0] not in OUR_PACKAGES
+    flags.release_gil = entry
+    flags.no_compile = flags.no_cpython_wrapper = not entry
+    target = cpu_target.target_context
+    library = (_Library if entry else _UnoptimisedLibrary)(target.codegen(), function.__qualname__)
+    library.enable_object_caching()
+    try:
+        return compiler.compile_extra(
+            cpu_target.typing_context, target, function, kinds, None, flags, {}, library, _Compiler
+        )
+    except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
+        raise cannot_compile(function, _reason(error), _line(error, function)) from error
+
+
+def cannot_compile(function: FunctionType, reason: str, line: int | None = None) -> PluginError:
+    code = function.__code__
+    line = line or code.co_firstlineno
+    text = linecache.getline(code.co_filename, line).strip()
+    return PluginError(
+        f"{code.co_filename}, line {line}: numba cannot compile {code.co_qualname}: {reason}\n"
+        + (f"    {text}\n" if text else "")
+        + "Keep to numbers, arrays, math and numpy, or run it as it is, slowly, with "
+        "compiled=False (on the command line, --no-compile)."
+    )
+
+
+def _plain(error: Exception) -> str:
+    return re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+
+
+def _reason(error: Exception) -> str:
+    lines = [line.strip() for line in _plain(error).splitlines() if line.strip()]
+    lines = [line for line in lines if not line.startswith("Failed in nopython")]
+    calls = [line.removeprefix(">>> ") for line in lines if line.startswith(">>> ")]
+    reason = f"it has no {calls[0]}" if calls else lines[0]
+    return re.sub(r"(_[0-9a-f]{16,})+", "", reason)
+
+
+def _line(error: Exception, function: FunctionType) -> int | None:
+    place = getattr(error, "loc", None)
+    if place is not None and place.filename == function.__code__.co_filename:
+        return int(place.line)
+    named = re.search(r'", line (\d+):', _plain(error))
+    return int(named[1]) if named else None
+
+
+class _Library(codegen.JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+
+class _UnoptimisedLibrary(_Library):
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _FoldConstants(FunctionPass):
+    _name = "regretlab_fold_constants"
+
+    def __init__(self) -> None:
+        FunctionPass.__init__(self)
+
+    def run_pass(self, state: Any) -> bool:
+        def is_attribute(value: Any) -> bool:
+            return isinstance(value, ir.Expr) and value.op == "getattr"
+
+        def type_of(variable: Any) -> Any:
+            value = ir_utils.guard(ir_utils.get_definition, state.func_ir, variable)
+            if isinstance(value, ir.Arg):
+                return state.args[value.index]
+            owner = type_of(value.value) if is_attribute(value) else None
+            return dict(owner.fields).get(value.attr) if isinstance(owner, StructType) else None
+
+        for block in state.func_ir.blocks.values():
+            for assignment in block.find_insts(ir.Assign):
+                value = assignment.value
+                owner = type_of(value.value) if is_attribute(value) else None
+                if isinstance(owner, StructType) and value.attr in dict(owner.constants):
+                    assignment.value = ir.Const(dict(owner.constants)[value.attr], value.loc)
+        state.func_ir._definitions = ir_utils.build_definitions(state.func_ir.blocks)
+        return True
+
+
+class _Compiler(compiler.CompilerBase):
+    def define_pipelines(self) -> list[Any]:
+        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        passes.add_pass_after(_FoldConstants, untyped_passes.RewriteSemanticConstants)
+        passes.finalize()
+        return [passes]

@@ -1,0 +1,64 @@
+"""The few operations that plain Python cannot spell for the compiler."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from sims.compiling.marks import compiled_as
+
+Value = TypeVar("Value")
+
+
+def _without_counts(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    if isinstance(kind, types.MemInfoPointer):
+        return cgutils.get_null_value(value.type)
+    model = context.data_model_manager[kind]
+    if isinstance(kind, types.BaseTuple):
+        members = list(kind)
+    elif hasattr(model, "_members") and not isinstance(kind, types.Container):
+        members = model._members
+    else:
+        return value
+    for place, member in enumerate(members):
+        inner = _without_counts(context, builder, member, builder.extract_value(value, place))
+        value = builder.insert_value(value, inner, place)
+    return value
+
+
+@intrinsic
+def _borrowed(typing_context: Any, kind: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        value = _without_counts(context, builder, kind, args[0])
+        context.nrt.incref(builder, kind, value)  # lists are still counted
+        return value
+
+    return kind(kind), generate
+
+
+@compiled_as(_borrowed)
+def borrowed(value: Value) -> Value:
+    """``value`` with no reference counting on its arrays, which can double a tight loop's speed.
+
+    Borrow only a function's own argument, which its caller keeps alive, and do not return it.
+    """
+    return value
+
+
+@intrinsic
+def _trade(typing_context: Any, signals: Any, progress: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(signals)(context, builder, args[0]).data
+        builder.store_atomic(args[1], cgutils.gep(builder, data, 1), "monotonic", 8)
+        return builder.load_atomic(data, "monotonic", 8)
+
+    return types.int64(signals, types.int64), generate
+
+
+@compiled_as(_trade)
+def trade_signals(signals: NDArray[np.int64], progress: int) -> int:
+    """Write ``signals[1]`` and read ``signals[0]``, where another thread sees and sets them."""
+    signals[1] = progress
+    return int(signals[0])

@@ -1,0 +1,168 @@
+"""numba types for components and states.
+
+A component is a struct passed by value. A state is too, except that its numbers live in one heap
+block, which every copy points to. A type's name holds the hash of its methods, so edited code
+is a new type. The types hold only strings and numba types, so the disk cache can store them.
+"""
+
+import dataclasses
+import hashlib
+from typing import Any
+
+import numba
+from numba.core import cgutils, types
+from numba.extending import (
+    NativeValue,
+    box,
+    models,
+    register_model,
+    typeof_impl,
+    unbox,
+)
+
+from sims.compiling.fingerprints import Fingerprint, methods_of
+from sims.components import State
+
+Fields = tuple[tuple[str, Any], ...]
+
+# By type key: each method's function and whether it takes self; each state's class.
+METHODS: dict[str, dict[str, tuple[Any, bool]]] = {}
+STATE_CLASSES: dict[str, type] = {}
+
+_DECLARED = {"float": types.float64, "int": types.int64, "bool": types.boolean}
+
+
+class StructType(types.Type):
+    def __init__(self, code: str, fields: Fields, constants: Fields = ()) -> None:
+        self.code, self.fields, self.constants = code, fields, constants
+        layout = hashlib.sha256(repr((fields, constants)).encode()).hexdigest()[:16]
+        super().__init__(f"{code}_{layout}")
+
+
+class ComponentType(StructType):
+    pass
+
+
+class StateType(StructType):
+    @property
+    def numbers(self) -> dict[str, Any]:
+        """The fields that can be assigned to."""
+        return {n: t for n, t in self.fields if isinstance(t, types.Number | types.Boolean)}
+
+
+def state_key(cls: type) -> str:
+    key = f"{cls.__name__}_{Fingerprint(cls).digest}"
+    STATE_CLASSES[key] = cls
+    METHODS[key] = {name: (method, True) for name, method in methods_of(cls).items()}
+    return key
+
+
+def state_type(key: str, kinds: list[Any]) -> StateType:
+    """The type of a state built from values of these types; a float field given 0 is a float."""
+    fields = dataclasses.fields(STATE_CLASSES[key])
+    declared = [_DECLARED.get(getattr(f.type, "__name__", str(f.type))) for f in fields]
+    pairs = zip(fields, declared, kinds, strict=True)
+    return StateType(key, tuple((f.name, d or types.unliteral(kind)) for f, d, kind in pairs))
+
+
+@typeof_impl.register(State)
+def _type_state(state: Any, context: Any) -> StateType:
+    kinds = [numba.typeof(getattr(state, field.name)) for field in dataclasses.fields(state)]
+    return state_type(state_key(type(state)), kinds)
+
+
+@register_model(ComponentType)
+class _ComponentModel(models.StructModel):
+    def __init__(self, manager: Any, kind: ComponentType) -> None:
+        super().__init__(manager, kind, [(f"field_{name}", t) for name, t in kind.fields])
+
+
+@register_model(StateType)
+class _StateModel(models.StructModel):
+    def __init__(self, manager: Any, kind: StateType) -> None:
+        members = [(f"field_{name}", t) for name, t in kind.fields if name not in kind.numbers]
+        block = types.Tuple(list(kind.numbers.values()))
+        heap = [("meminfo", types.MemInfoPointer(types.byte)), ("block", types.CPointer(block))]
+        super().__init__(manager, kind, members + (heap if kind.numbers else []))
+
+
+def read_field(context: Any, builder: Any, kind: StructType, value: Any, name: str) -> Any:
+    """A field's value, with no new reference."""
+    if isinstance(kind, StateType) and name in kind.numbers:
+        pointer = _number_pointer(context, builder, kind, value, name)
+        return context.unpack_value(builder, kind.numbers[name], pointer)
+    return context.data_model_manager[kind].get(builder, value, f"field_{name}")
+
+
+def write_number(
+    context: Any, builder: Any, kind: StateType, value: Any, name: str, number: Any
+) -> None:
+    pointer = _number_pointer(context, builder, kind, value, name)
+    context.pack_value(builder, kind.numbers[name], number, pointer)
+
+
+def build_state(context: Any, builder: Any, kind: StateType, values: list[Any]) -> Any:
+    """A new state that takes over the references in ``values``."""
+    struct = cgutils.create_struct_proxy(kind)(context, builder)
+    if kind.numbers:
+        size = context.get_abi_sizeof(struct.block.type.pointee)
+        length = context.get_constant(types.intp, size)
+        struct.meminfo = context.nrt.meminfo_alloc_unchecked(builder, length)
+        block = context.nrt.meminfo_data(builder, struct.meminfo)
+        struct.block = builder.bitcast(block, struct.block.type)
+    for (name, _), value in zip(kind.fields, values, strict=True):
+        if name in kind.numbers:
+            write_number(context, builder, kind, struct._getvalue(), name, value)
+        else:
+            setattr(struct, f"field_{name}", value)
+    return struct._getvalue()
+
+
+def _number_pointer(context: Any, builder: Any, kind: StateType, value: Any, name: str) -> Any:
+    block = context.data_model_manager[kind].get(builder, value, "block")
+    return cgutils.gep_inbounds(builder, block, 0, list(kind.numbers).index(name))
+
+
+@unbox(ComponentType)
+def _unbox_component(kind: ComponentType, frozen: Any, c: Any) -> Any:
+    struct = cgutils.create_struct_proxy(kind)(c.context, c.builder)
+    values = c.pyapi.object_getattr_string(frozen, "values")
+    for place, (name, field) in enumerate(kind.fields):
+        setattr(struct, f"field_{name}", c.unbox(field, c.pyapi.tuple_getitem(values, place)).value)
+    c.pyapi.decref(values)
+    return NativeValue(struct._getvalue(), is_error=c.pyapi.c_api_error())
+
+
+@unbox(StateType)
+def _unbox_state(kind: StateType, state: Any, c: Any) -> Any:
+    values = []
+    for name, field in kind.fields:
+        item = c.pyapi.object_getattr_string(state, name)
+        values.append(c.unbox(field, item).value)
+        c.pyapi.decref(item)
+    built = build_state(c.context, c.builder, kind, values)
+    return NativeValue(built, is_error=c.pyapi.c_api_error())
+
+
+def _rebuild_state(key: str, *values: Any) -> Any:
+    classes = [] if key in STATE_CLASSES else [State]  # code from the disk cache registered none
+    for cls in classes:
+        classes += cls.__subclasses__()
+        state_key(cls)
+    return STATE_CLASSES[key](*values)
+
+
+@box(StateType)
+def _box_state(kind: StateType, value: Any, c: Any) -> Any:
+    objects = [
+        c.pyapi.unserialize(c.pyapi.serialize_object(x)) for x in (_rebuild_state, kind.code)
+    ]
+    for name, field in kind.fields:
+        item = read_field(c.context, c.builder, kind, value, name)
+        c.context.nrt.incref(c.builder, field, item)  # boxing uses up a reference
+        objects.append(c.box(field, item))
+    state = c.pyapi.call_function_objargs(objects[0], objects[1:])
+    for each in objects:
+        c.pyapi.decref(each)
+    c.context.nrt.decref(c.builder, kind, value)
+    return state

@@ -1,0 +1,114 @@
+"""Frozen parameters and mutable state: what policies and problems are made of."""
+
+import copy
+import dataclasses
+import functools
+import typing
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pydantic
+from pydantic_core import core_schema
+
+from sims.errors import InputError
+
+_LONGEST_LISTED = 6
+
+
+@dataclasses.dataclass(frozen=True)
+class Component:
+    """Base of every policy, problem and part of one: a frozen dataclass of parameters.
+
+    Each parameter is checked against its annotation when the object is built. Compiled code
+    may call the methods and read the attributes. Properties are worked out once, in Python.
+    An attribute that is a bool or None is a constant: a branch it rules out is not compiled.
+    """
+
+    def __post_init__(self) -> None:
+        for name, adapter in _adapters(typing.cast(Any, type(self))).items():
+            value = getattr(self, name)
+            try:
+                (checked,) = adapter.validate_python((value,))
+            except pydantic.ValidationError as error:
+                reasons = dict.fromkeys(_reason(each["msg"]) for each in error.errors())
+                raise InputError(
+                    f"{type(self).__name__}: {name} {' or '.join(reasons)}, not {shown(value)}"
+                ) from None
+            if isinstance(value, bool) and not isinstance(checked, bool):
+                raise InputError(f"{type(self).__name__}: {name} should be a number, not {value}")
+            object.__setattr__(self, name, checked)
+
+    @property
+    def label(self) -> str:
+        """The name in tables and plots: the class, and each parameter that has a value."""
+        parts = [
+            shown(value) if isinstance(value, Component) else f"{field.name}={shown(value)}"
+            for field in dataclasses.fields(self)
+            if field.repr and (value := getattr(self, field.name)) is not None
+        ]
+        return f"{type(self).__name__}({', '.join(parts)})" if parts else type(self).__name__
+
+    def having(self, **values: object) -> Self:
+        """A copy with these attributes set, unchecked: how ``bind`` fills in what it finds."""
+        twin = copy.copy(self)
+        for name, value in values.items():
+            object.__setattr__(twin, name, value)
+        return twin
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> core_schema.CoreSchema:
+        return core_schema.is_instance_schema(cls)
+
+
+class State:
+    """Base of a dataclass that holds what changes during a run.
+
+    Compiled code can build one, call its methods, assign to its numbers and flags, and write
+    into its arrays and lists. It cannot put another array, list or state in a field's place.
+    """
+
+
+def derived(default: object = None) -> Any:
+    """Declare an attribute that is no parameter: ``bind`` sets it through ``having``."""
+    return dataclasses.field(default=default, init=False, repr=False, compare=False)
+
+
+def parameters(component: Component) -> dict[str, Any]:
+    """The arguments that would build ``component`` again."""
+    return {f.name: getattr(component, f.name) for f in dataclasses.fields(component) if f.init}
+
+
+def shown(value: object) -> str:
+    """A short form of a parameter's value."""
+    if isinstance(value, Component):
+        return value.label
+    if isinstance(value, float):
+        return f"{value:g}"
+    if isinstance(value, Path):
+        return value.name
+    if isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim == 1):
+        if len(value) > _LONGEST_LISTED:
+            return f"[{len(value):,} values]"
+        return f"[{', '.join(map(shown, value))}]"
+    if shape := getattr(value, "shape", None):
+        return f"[{' × '.join(f'{size:,}' for size in shape)}]"
+    return getattr(value, "__name__", None) or " ".join(str(value).split())
+
+
+def _reason(message: str) -> str:
+    return message.removeprefix("Value error, ").removeprefix("Input ")
+
+
+@functools.cache
+def _adapters(cls: Any) -> dict[str, pydantic.TypeAdapter[Any]]:
+    hints = typing.get_type_hints(cls, include_extras=True)
+    fields = dataclasses.fields(cls)
+    return {field.name: _adapter(hints[field.name]) for field in fields if field.init}
+
+
+@functools.cache
+def _adapter(hint: Any) -> pydantic.TypeAdapter[Any]:
+    config = pydantic.ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
+    # Wrapped in a tuple because pydantic refuses a config for a bare dataclass.
+    return pydantic.TypeAdapter(tuple[hint], config=config)

@@ -1,0 +1,1 @@
+"""Runs problems against policies, in blocks of runs."""

@@ -1,0 +1,32 @@
+import time
+
+import pytest
+
+
+@pytest.fixture
+def race(benchmark):
+    """Time ``ours`` beside ``theirs``, warm, in turns, and hold the speed-up to ``target``.
+
+    ``scale`` multiplies their time, for a baseline that is timed on a fraction of the work.
+    The best round of each counts. The performance page is made from what is recorded here.
+    """
+
+    def run(case, ours, baseline, theirs, target=None, scale=1, rounds=3, timer=time.process_time):
+        times = {ours: [], theirs: []}
+
+        def timed(function):
+            start = timer()
+            function()
+            times[function].append(timer() - start)
+
+        ours(), theirs()
+        benchmark.pedantic(lambda: timed(ours), setup=lambda: timed(theirs), rounds=rounds)
+        our_time, their_time = min(times[ours]), min(times[theirs]) * scale
+        benchmark.extra_info.update(
+            case=case, baseline=baseline, ours=our_time, theirs=their_time, target=target
+        )
+        speed_up = their_time / our_time
+        print(f"\n{case}: {our_time:.3g} s, {speed_up:.3g}x {baseline} (target {target})")
+        assert target is None or speed_up >= target
+
+    return run
