@@ -9,6 +9,7 @@ from .annotations import Probabilities as Probabilities
 from .annotations import Probability as Probability
 from .annotations import Vector as Vector
 from .annotations import Whole as Whole
+from .combining import combine as combine
 from .compiling.kernels import Kernel as Kernel
 from .compiling.marks import compile_options as compile_options
 from .compiling.marks import compiled_as as compiled_as
@@ -27,5 +28,8 @@ from .protocol import Match as Match
 from .protocol import Policy as Policy
 from .protocol import Problem as Problem
 from .protocol import Run as Run
+from .report.markup import to_latex as to_latex
+from .report.markup import to_markdown as to_markdown
+from .report.page import write_page as write_page
 from .reproductions import Reproduced as Reproduced
 from .result import Result as Result

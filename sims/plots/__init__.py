@@ -1,0 +1,1 @@
+"""Figures of a result. Only the modules in here import matplotlib."""

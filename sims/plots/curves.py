@@ -1,0 +1,114 @@
+"""Mean curves with their bands, proven bounds and reference lines."""
+
+import functools
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Polygon
+
+from sims.annotations import Floats
+from sims.plots.layout import Key, Panel
+from sims.plots.scales import dress, finite, is_wide, set_limits, set_scale
+from sims.plots.styles import GREY, guide_style, policy_style
+from sims.plots.views import View
+from sims.verdicts.cells import Cell, Cells
+from sims.verdicts.estimates import student_quantile
+
+_BAND_POINTS = 70
+
+
+def panels(cells: Cells, view: View) -> list[Panel]:
+    drawn = []
+    for problem in view.problems(cells):
+        race, left_out = view.legible(view.race(cells, problem))
+        if race:
+            drawn.append(Panel(problem + left_out, functools.partial(_draw, race, view)))
+    return drawn
+
+
+def _draw(race: list[Cell], view: View, ax: Axes) -> Key:
+    """The axis fits the curves, and a far bound runs off it, unless the metric is "bound"."""
+    if view.metric == "bound":
+        policies = {cell.policy for cell in race}
+        race = [cell for cell in race[0].cells.race(*race[0].place) if cell.policy in policies]
+    score = race[0].score
+    bounds = {c: b for c in race if c.is_main and (b := c.other("bound")) and len(_values(b))}
+    finals = [cell.mean for cell in race]
+    if view.metric == "bound":
+        finals += [_values(bound)[-1] for bound in bounds.values()]
+    log_x, log_y = bool(view.log_x), is_wide(finals) if view.log_y is None else view.log_y
+    # The first steps would stretch a log scale over decades that a linear x axis has no room for.
+    start = score.horizon / 50 if log_y and not log_x else 0
+
+    def seen(cell: Cell, values: Floats) -> Floats:
+        return values[cell.curve("step") >= min(start, cell.curve("step")[-1])]  # type: ignore[no-any-return]
+
+    means = finite(*(seen(cell, cell.curve("mean")) for cell in race))
+    dress(ax, score.unit, score.metric)
+    set_scale(ax, "x", log_x, [1])
+    set_scale(ax, "y", log_y, finite(finals, means[means < 0]))
+    ax.set_xlim(race[0].curve("step")[0] * log_x, score.horizon + (score.horizon == 1) * log_x)
+
+    key: Key = []
+    edges = []
+    for place, cell in enumerate(race):
+        style, steps, mean = policy_style(cell), cell.curve("step"), cell.curve("mean")
+        marked = _spaced(steps, log_x, (np.arange(4) + 0.4 + place * 0.618 % 0.6) / 4)
+        (line,) = ax.plot(steps, mean, markevery=marked, zorder=3 - place / len(race), **style)
+        key.append((line, cell.policy))
+        if cell.score.runs > 1:
+            reach = student_quantile(cell.score.runs) * cell.curve("stderr")
+            edges += [seen(cell, mean - reach), seen(cell, mean + reach)]
+            _band(ax, steps, mean, reach, log_x, style["color"])
+    limits = [seen(bound, bound.curve("mean")) for bound in bounds.values()]
+    for cell, bound in bounds.items():
+        colour = policy_style(cell)["color"]
+        ax.plot(bound.curve("step"), bound.curve("mean"), "--", color=colour, linewidth=1)
+
+    guides = []
+    for number, (label, steps, values) in enumerate(_references(race[0])):
+        key.append((ax.plot(steps, values, **guide_style(number))[0], label))
+        guides.append(values[steps >= score.horizon / 50])
+    shown = finite(means, *limits) if view.metric == "bound" else means
+    set_limits(ax, "y", shown, [finite(*edges), *guides, *sorted(limits, key=_top)])
+    if bounds:
+        beyond = any(_top(each) > ax.get_ylim()[1] for each in limits)
+        label = "proven bound" + " (runs off the top)" * beyond
+        key.append((Line2D([], [], linestyle="--", color=GREY, linewidth=1), label))
+    return key
+
+
+def _band(ax: Axes, steps: Floats, mean: Floats, reach: Floats, log_x: bool, colour: str) -> None:
+    known = np.isfinite(mean + reach)
+    if known.any():
+        steps, mean, reach = steps[known], mean[known], reach[known]
+        kept = _spaced(steps, log_x, np.linspace(0, 1, _BAND_POINTS))
+        upper, lower = (np.column_stack([steps, mean + side])[kept] for side in (reach, -reach))
+        ax.add_artist(Polygon([*upper, *lower[::-1]], color=colour, alpha=0.16, linewidth=0))
+
+
+def _spaced(steps: Floats, log_x: bool, fractions: Floats) -> list[int]:
+    """The checkpoints at these fractions of the way along the axis."""
+    along = np.log(np.maximum(steps, 1)) if log_x else steps
+    found = np.searchsorted(along, along[0] + fractions * (along[-1] - along[0]))
+    return sorted(set(np.minimum(found, len(steps) - 1).tolist()))
+
+
+def _references(cell: Cell) -> list[tuple[str, Floats, Floats]]:
+    table, (problem, horizon) = cell.cells.result.references, cell.place
+    if not cell.is_main or table.empty:
+        return []
+    rows = table[(table["problem"] == problem) & (table["horizon"] == horizon)]
+    return [
+        (label, line["step"].to_numpy(float), line["value"].to_numpy(float))
+        for label, line in rows.groupby("label", sort=False, observed=True)
+    ]
+
+
+def _values(cell: Cell) -> Floats:
+    return finite(cell.curve("mean"))
+
+
+def _top(values: Floats) -> float:
+    return float(finite(values).max(initial=-np.inf))

@@ -1,0 +1,109 @@
+"""The figures that a result calls for, each with a file name and a caption."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from sims.atomic import write_atomically
+from sims.plots.charts import find_charts
+from sims.plots.drawing import draw
+from sims.plots.files import FORMATS, render, slug
+from sims.plots.sweeps import find_sweeps
+from sims.plots.views import View
+from sims.verdicts.cells import Cells, require
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    view: View
+    name: str
+    caption: str
+    priority: int  # when a report cannot hold them all, the lowest go in first
+
+    def rendered(self, cells: Cells, format: str = "svg") -> bytes:
+        return render(draw(cells, self.view), format)
+
+    def save(self, image: bytes, folder: Path, format: str = "svg") -> Path:
+        path = folder / f"{self.name}.{format}"
+        with write_atomically(path) as temporary:
+            temporary.write_bytes(image)
+        return path
+
+
+def save_figures(cells: Cells, folder: Path, format: str) -> list[Path]:
+    require("format", format, FORMATS)
+    every = exhibits(cells, every_horizon=True)
+    return [each.save(each.rendered(cells, format), folder, format) for each in every]
+
+
+def exhibits(cells: Cells, every_horizon: bool = False) -> list[Exhibit]:
+    """Names come from labels, but hold only letters, digits and hyphens, and never clash."""
+    found = list(_of_sweeps(cells))
+    for place, problem in enumerate(cells.problems, start=1):
+        prefix = f"{place}-{slug(problem)}-" if len(cells.problems) > 1 else ""
+        *shorter, longest = cells.horizons(problem)
+        for horizon in [longest, *shorter] if every_horizon else [longest]:
+            suffix = "" if horizon == longest else f"-at-{horizon}"
+            found += [
+                replace(each, name=prefix + each.name + suffix)
+                for each in _of_race(cells, View(problem=problem, horizon=horizon))
+            ]
+    named: dict[str, Exhibit] = {}
+    for each in found:
+        name = each.name
+        while name in named:
+            name += f"-{len(named)}"
+        named[name] = replace(each, name=name)
+    return list(named.values())
+
+
+def _of_race(cells: Cells, view: View) -> Iterator[Exhibit]:
+    assert view.problem is not None
+    race = view.race(cells, view.problem)
+    main, horizons = race[0].score, cells.horizons(view.problem)
+    random = any(cell.score.runs > 1 for cell in race)
+    lead, bands = ("Mean ", ", with pointwise 95% bands.") if random else ("Each policy's ", ".")
+    name = slug(main.metric) or "curves"
+    yield Exhibit(view, name, f"{lead}{main.metric}{bands}", 0)
+    if main.horizon == horizons[-1] and any(
+        (view.problem, cell.policy, horizon, cell.score.metric) in cells.by_key
+        for cell in race[:1]
+        for horizon in horizons[:-1]
+    ):
+        caption = f"Final {main.metric} by horizon. Bars and fitted slopes have 95% intervals."
+        yield Exhibit(replace(view, kind="scaling"), "scaling", caption, 0)
+    if random:
+        caption = f"The spread of final {main.metric} over runs."
+        yield Exhibit(replace(view, kind="spread"), "spread", caption, 1)
+    if main.cumulative and main.horizon >= 10_000 and all(cell.mean > 0 for cell in race):
+        early = replace(view, log_x=True, log_y=main.exponent > 0 or None)
+        yield Exhibit(early, f"{name}-log", f"{lead}{main.metric} on a log axis{bands}", 4)
+    for metric in cells.metrics(view.problem, main.horizon)[1:]:
+        other = replace(view, metric=metric)
+        if any(np.isfinite(cell.curve("mean")).any() for cell in other.race(cells, view.problem)):
+            caption = f"{lead}{metric}{bands}"
+            if metric == "bound":
+                caption = f"Each proven bound in full, dashed, over its policy's {main.metric}."
+            yield Exhibit(other, slug(metric) or "curves", caption, 2)
+    for title in find_charts(cells, view, view.problem):
+        yield Exhibit(replace(view, kind="chart", name=title), slug(title) or "chart", title, 3)
+
+
+def _of_sweeps(cells: Cells) -> Iterator[Exhibit]:
+    if cells.result.sweeps.empty:
+        return
+    for sweep in find_sweeps(cells, View()):
+        view, name = View("sweep", name=sweep.group), f"sweep-{slug(sweep.group)}".rstrip("-")
+        caption = f"{sweep.group}: final score by {' and '.join(sweep.parameters)}."
+        if sweep.side == "policy":
+            views = [replace(view, problem=problem) for problem in sweep.held]
+        elif len(sweep.parameters) > 1:
+            views = [replace(view, policies=[policy]) for policy in sweep.held]
+        else:
+            views = [view]
+        for place, each in enumerate(views, start=1):
+            yield Exhibit(
+                each, name + f"-{place}" * (len(views) > 1), caption, -1 + 2 * (place > 3)
+            )

@@ -1,0 +1,62 @@
+"""Final score against horizon, with each policy's fitted exponent and what theory allows."""
+
+import functools
+import math
+from dataclasses import replace
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from sims.plots.layout import Key, Panel
+from sims.plots.points import draw_scores, fit_scores
+from sims.plots.scales import dress, set_scale
+from sims.plots.styles import guide_style, policy_style
+from sims.plots.views import View
+from sims.report.numbers import number
+from sims.verdicts.cells import Cell, Cells
+from sims.verdicts.exponents import exponent, over_horizons
+
+
+def panels(cells: Cells, view: View) -> list[Panel]:
+    drawn = []
+    for problem in view.problems(cells):
+        race, left_out = view.legible(replace(view, horizon=None).race(cells, problem))
+        series = over_horizons(cells, problem, view.metric)
+        lines = [series[cell.policy] for cell in race]
+        if any(len(line) > 1 for line in lines):
+            drawn.append(Panel(problem + left_out, functools.partial(_draw, lines, view)))
+    return drawn
+
+
+def _draw(lines: list[list[Cell]], view: View, ax: Axes) -> Key:
+    every, score = [cell for line in lines for cell in line], lines[0][0].score
+    dress(ax, f"horizon ({score.unit})", f"final {score.metric}")
+    set_scale(ax, "x", view.log_x is not False, [1])
+    key: Key = []
+    for line in lines:
+        fit, label = exponent(line), line[0].policy
+        if not math.isnan(fit.value):
+            label += f": slope {fit.value:.2f}"
+        if fit.stderr > 0:
+            label += " ({:.2f} to {:.2f})".format(*fit.interval())
+        horizons = [float(cell.score.horizon) for cell in line]
+        key.append((draw_scores(ax, horizons, line, policy_style(line[0])), label))
+    label, guide = _guide(every)
+    if guide:
+        key.append((ax.plot(list(guide), list(guide.values()), **guide_style())[0], label))
+    fit_scores(ax, every, view.log_y is not False, list(guide.values()))
+    return key
+
+
+def _guide(cells: list[Cell]) -> tuple[str, dict[float, float]]:
+    """The sharp lower bound, or else a line of the best possible slope, under every point."""
+    scores = sorted((cell.score for cell in cells if cell.is_main), key=lambda each: each.horizon)
+    if bound := {float(s.horizon): s.lower_bound for s in scores if s.lower_bound > 0}:
+        return "asymptotic lower bound", bound
+    scores = [each for each in scores if each.mean > 0 and np.isfinite(each.exponent)]
+    if not scores:
+        return "", {}
+    slope = scores[0].exponent
+    height = 0.7 * min(each.mean / each.horizon**slope for each in scores)
+    line = {float(each.horizon): height * each.horizon**slope for each in scores}
+    return f"best possible slope, {number(slope, 3)} (at any height)", line

@@ -1,0 +1,175 @@
+"""Final score against swept parameters: a line for one, a heat map for two."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm, Normalize
+
+from sims.plots.layout import Key, Panel
+from sims.plots.lettering import PLAIN, fitted, text_width
+from sims.plots.points import draw_scores, fit_scores
+from sims.plots.scales import dress, finite, is_wide, set_scale
+from sims.plots.styles import INK, policy_style, series_style
+from sims.plots.views import View
+from sims.report.numbers import number
+from sims.verdicts.cells import Cell, Cells
+
+Settings = dict[Cell, dict[str, str]]  # each cell's swept values, by parameter
+_MOST_TICKS = 10
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """One group's settings, under each label of the side that is held still."""
+
+    side: str
+    group: str
+    parameters: list[str]
+    held: dict[str, Settings]
+
+
+def find_sweeps(cells: Cells, view: View) -> list[Sweep]:
+    at = {(p, cell.policy): cell for p in view.problems(cells) for cell in view.race(cells, p)}
+    groups: dict[tuple[str, str], dict[str, Settings]] = {}
+    values: dict[tuple[str, str], dict[str, set[str]]] = {}
+    for row in cells.result.sweeps.itertuples():
+        if (cell := at.get((row.problem, row.policy))) and view.name in (None, row.group):
+            still = row.problem if row.side == "policy" else row.policy
+            settings = groups.setdefault((row.side, row.group), {}).setdefault(still, {})
+            settings.setdefault(cell, {})[row.parameter] = row.value
+            taken = values.setdefault((row.side, row.group), {})
+            taken.setdefault(row.parameter, set()).add(row.value)
+    return [
+        Sweep(*group, varied, held)
+        for group, held in groups.items()
+        if (varied := [name for name, taken in values[group].items() if len(taken) > 1])
+    ]
+
+
+def panels(cells: Cells, view: View) -> list[Panel]:
+    drawn = []
+    for sweep in find_sweeps(cells, view):
+        names = sweep.parameters
+        if sweep.side == "problem" and len(names) == 1:
+            race, left_out = view.legible([next(iter(each)) for each in sweep.held.values()])
+            lines = {cell.policy: sweep.held[cell.policy] for cell in race}
+            draw = functools.partial(_draw_lines, lines, sweep, view)
+            drawn.append(Panel(sweep.group + left_out, draw))
+            continue
+        for still, settings in sweep.held.items():
+            title = " on ".join([sweep.group, still][:: 1 if sweep.side == "policy" else -1])
+            if len(names) == 1:
+                draw = functools.partial(_draw_lines, {sweep.group: settings}, sweep, view)
+                drawn.append(Panel(title, draw))
+            else:
+                title += f"; the least over {', '.join(names[2:])}" * (len(names) > 2)
+                labels = [_tick(each.get(names[1], "")) for each in settings.values()]
+                left = 0.4 + max(map(text_width, labels))
+                draw = functools.partial(_draw_map, settings, names, view)
+                drawn.append(Panel(title, draw, 3.2, left, right=1.0))
+    return drawn
+
+
+def _draw_lines(lines: dict[str, Settings], sweep: Sweep, view: View, ax: Axes) -> Key:
+    (name,) = sweep.parameters
+    every = {cell: values for settings in lines.values() for cell, values in settings.items()}
+    levels, numbers = _levels(every, name)
+    dress(ax, name, _score_label(list(every)))
+    if numbers is None:
+        _set_ticks(ax.xaxis, levels)
+    else:
+        log = numbers.min() > 0 and is_wide(numbers) and np.median(numbers) < numbers.mean() / 1.2
+        set_scale(ax, "x", bool(log) if view.log_x is None else view.log_x, numbers)
+    spots = dict(zip(levels, range(len(levels)) if numbers is None else numbers, strict=True))
+    key: Key = []
+    for label, settings in lines.items():
+        x = {cell: spots[values[name]] for cell, values in settings.items() if name in values}
+        line = sorted(x, key=x.__getitem__)
+        style = policy_style(line[0]) if sweep.side == "problem" else series_style(0)
+        style |= {"linestyle": ""} if numbers is None else {}
+        key.append((draw_scores(ax, [x[cell] for cell in line], line, style), label))
+    best = next(iter(every))
+    if sweep.side == "policy" and best.is_main:
+        key.append(_ring(ax, spots[every[best][name]], best.mean, every[best]))
+    fit_scores(ax, list(every), view.log_y)
+    return key
+
+
+def _draw_map(settings: Settings, names: list[str], view: View, ax: Axes) -> Key:
+    (columns, _), (rows, _) = (_levels(settings, name) for name in names[:2])
+    spots = {
+        cell: (rows.index(values[names[1]]), columns.index(values[names[0]]))
+        for cell, values in settings.items()
+        if {*names[:2]} <= {*values}
+    }
+    grid = np.full((len(rows), len(columns)), np.nan)
+    for cell, spot in spots.items():
+        grid[spot] = np.fmin(grid[spot], cell.mean)
+    scores = finite(grid) if len(finite(grid)) else np.zeros(1)
+    log = bool(scores.min() > 0) and (is_wide(scores) if view.log_y is None else view.log_y)
+    norm = (LogNorm if log else Normalize)(scores.min(), scores.max())
+    dress(ax, *names[:2])
+    ax.grid(False)
+    edges = np.arange(len(columns) + 1) - 0.5, np.arange(len(rows) + 1) - 0.5
+    mesh = ax.pcolormesh(*edges, grid, norm=norm, cmap="viridis_r", edgecolors="face", lw=0.3)
+    _set_ticks(ax.xaxis, columns)
+    _set_ticks(ax.yaxis, rows)
+    bar = ax.figure.colorbar(mesh, cax=ax.inset_axes((1.03, 0, 0.04, 1)))
+    set_scale(bar.ax, "y", log, scores)
+    bar.ax.tick_params(labelsize=PLAIN["fontsize"] - 0.5)
+    bar.set_label(fitted(_score_label(list(settings)), 3.2), **PLAIN)
+    if len(columns) <= 8 and len(rows) <= 12:
+        for row, column in zip(*np.nonzero(np.isfinite(grid)), strict=True):
+            ink = PLAIN | {"color": "white" if norm(grid[row, column]) > 0.45 else INK}
+            ax.text(column, row, number(grid[row, column], 3), ha="center", va="center", **ink)
+    best = min(spots, key=lambda cell: np.nan_to_num(cell.mean, nan=np.inf))
+    if not best.is_main:
+        return []
+    x, y = spots[best][1] + np.array([-1, 1, 1, -1, -1]) / 2, spots[best][0]
+    frame = ax.plot(x, y + np.array([-1, -1, 1, 1, -1]) / 2, color=INK, clip_on=False)[0]
+    return [(frame, _lowest(settings[best]))]
+
+
+def _ring(ax: Axes, x: float, y: float, values: dict[str, str]) -> tuple[Any, str]:
+    ring = ax.plot(x, y, "o", markersize=11, markerfacecolor="none", color=INK)[0]
+    return ring, _lowest(values)
+
+
+def _lowest(values: dict[str, str]) -> str:
+    return "lowest: " + ", ".join(f"{name} = {value}" for name, value in values.items())
+
+
+def _levels(settings: Settings, name: str) -> tuple[list[str], Any]:
+    """A parameter's values in order, and the same as numbers if they all are."""
+    result = next(iter(settings)).cells.result
+    taken = {values[name] for values in settings.values() if name in values}
+    levels = [value for value in result.sweeps["value"].unique() if value in taken]
+    numbers = pd.to_numeric(pd.Series(levels), errors="coerce").to_numpy(float)
+    if not np.isfinite(numbers).all():
+        return levels, None
+    return [levels[i] for i in numbers.argsort()], np.sort(numbers)
+
+
+def _set_ticks(axis: Any, levels: list[str]) -> None:
+    widest = max(text_width(_tick(level)) for level in levels) + 0.1
+    most = min(_MOST_TICKS, int(4 / widest)) if axis.axis_name == "x" else 2 * _MOST_TICKS
+    ticks = range(0, len(levels), -(-len(levels) // most))
+    axis.set_ticks(ticks, [_tick(levels[tick]) for tick in ticks], **PLAIN)
+
+
+def _tick(value: str) -> str:
+    try:
+        return number(float(value), 3) if len(value) > 6 else fitted(value, 1.2)
+    except ValueError:
+        return fitted(value, 1.2)
+
+
+def _score_label(cells: list[Cell]) -> str:
+    score = cells[0].score
+    if len({cell.score.horizon for cell in cells}) > 1:
+        return f"final {score.metric}"
+    return f"{score.metric} after {score.horizon:,} {score.unit}"

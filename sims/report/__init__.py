@@ -1,0 +1,1 @@
+"""A result for readers: tables as text, and the one-file HTML report."""

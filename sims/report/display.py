@@ -1,0 +1,39 @@
+"""How a result shows itself at a prompt and in a notebook."""
+
+from sims.report import markup, tables
+from sims.report.numbers import as_texts
+from sims.verdicts.cells import Cells
+
+_MOST_TABLES, _MOST_ROWS = 12, 30
+
+
+def as_plain_text(cells: Cells) -> str:
+    lines = []
+    for block in _blocks(cells):
+        if isinstance(block, str):
+            lines += ["", markup.one_line(block)]
+            continue
+        header, rows, numeric = as_texts(block)
+        rows = [[markup.one_line(text) for text in row] for row in (header, *rows)]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        specs = [f"{'>' if r else '<'}{w}" for r, w in zip(numeric, widths, strict=True)]
+        lines += ["  ".join(map(format, row, specs)).rstrip() for row in rows]
+    return "\n".join(lines[1:])
+
+
+def as_html(cells: Cells) -> str:
+    from sims.report.page import fragment
+
+    return fragment(_blocks(cells))
+
+
+def _blocks(cells: Cells) -> list[object]:
+    rankings = tables.rankings(cells)
+    blocks: list[object] = []
+    for heading, table in rankings[:_MOST_TABLES]:
+        blocks += [heading, table.head(_MOST_ROWS)]
+    if len(rankings) > _MOST_TABLES or any(len(table) > _MOST_ROWS for _, table in rankings):
+        blocks.append("This is the start of the ranking; ranking() gives all of it.")
+    if len(cells.result.failures):
+        blocks += ["Failed", cells.result.failures.head(_MOST_ROWS)]
+    return blocks or ["An empty result"]

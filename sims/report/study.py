@@ -1,0 +1,159 @@
+"""What goes into a study's report, and in what order."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from sims.plots.gallery import exhibits
+from sims.report import tables
+from sims.report.numbers import number
+from sims.report.page import Folded, Picture, Remark, Subheading, write_page
+from sims.verdicts.cells import Cell, Cells
+from sims.verdicts.comparisons import comparison
+
+_MOST_FIGURES, _MOST_BYTES = 36, 3_500_000
+_MOST_FOR_ALL_PAIRS = 12
+_METHOD = (
+    "Lower is better. Intervals are 95%: Student's, widened on the side of a long tail. Where"
+    " nothing is random there is one run, and its interval is a block bootstrap over rounds."
+    " Verdicts come from paired differences, corrected for the number of pairs in each ranking"
+    " (Bonferroni). “Not distinguishable” means that these runs cannot tell, not that two policies"
+    " are equal. “Told” is what a policy knew beyond its feedback."
+)
+
+
+def write_report(cells: Cells, path: Path, folder: Path | None) -> None:
+    result = cells.result
+    pictures, left_out = _pictures(cells, folder)
+    rankings = {race[0].place: (race, rows) for race, rows in tables.ranked_races(cells)}
+    exponents = dict(iter(result.exponents().groupby("problem", sort=False)))
+    sections = [("", list(_opening(cells, left_out)))]
+    if len(result.failures):
+        text = "These cells raised an error, and are in no ranking."
+        sections.append(("Failures", [text, result.failures]))
+    if len(cells.problems) > 1:
+        sections.append(("Over all problems", [*_overview(cells), *pictures.get(None, [])]))
+    for problem in cells.problems:
+        *shorter, longest = cells.horizons(problem)
+        race, rows = rankings[problem, longest]
+        blocks = [Subheading(tables.extent(race)), *_verdict(race, rows)]
+        blocks += pictures.get(problem, [])
+        if problem in exponents:
+            blocks += [
+                Subheading("Growth with the horizon"),
+                tables.exponent_table(exponents[problem]),
+            ]
+        blocks += _details(race, rows)
+        for horizon in reversed(shorter):
+            race, rows = rankings[problem, horizon]
+            blocks.append(
+                Folded(tables.extent(race), [*_verdict(race, rows), *_details(race, rows)])
+            )
+        sections.append((problem, blocks))
+    sections.append(("How this was made", [_METHOD, *_provenance(result.manifest)]))
+    write_page(path, _study(result.manifest, "name", "title") or "regretlab report", sections)
+
+
+def _pictures(cells: Cells, folder: Path | None) -> tuple[dict[str | None, list[Any]], int]:
+    """Each problem's figures, the most telling first while there is room; and how many are not."""
+    wanted, images, size = exhibits(cells), {}, 0
+    for exhibit in sorted(wanted, key=lambda each: each.priority)[:_MOST_FIGURES]:
+        image = exhibit.rendered(cells)
+        size += len(image)
+        if size > _MOST_BYTES:
+            break
+        images[exhibit.name] = image
+        if folder is not None:
+            exhibit.save(image, folder)
+    pictures: dict[str | None, list[Any]] = {}
+    for each in wanted:
+        if each.name in images:
+            caption = "" if each.view.kind == "chart" else each.caption
+            pictures.setdefault(each.view.problem, []).append(Picture(images[each.name], caption))
+    return pictures, len(wanted) - len(images)
+
+
+def _opening(cells: Cells, left_out: int) -> Iterator[object]:
+    if description := _study(cells.result.manifest, "description", "description"):
+        yield description
+    policies, problems = len(cells.policies), len(cells.problems)
+    yield Remark(
+        f"{policies:,} {'policy' if policies == 1 else 'policies'} on "
+        f"{problems:,} problem{'s' * (problems != 1)}."
+        + f" To stay small, this page leaves out {left_out:,} figures;"
+        " Result.save_figures draws them all." * bool(left_out)
+    )
+
+
+def _overview(cells: Cells) -> Iterator[object]:
+    table = tables.mean_rank_table(cells)
+    yield table
+    text = "Ranks are by mean score. A problem's horizons share its weight."
+    if table["problems"].nunique() > 1:
+        text += " Not every policy ran on every problem, so compare these with care."
+    yield Remark(text)
+
+
+def _verdict(race: list[Cell], rows: list[Any]) -> Iterator[object]:
+    """The ranking, and all that a reader should know before believing it."""
+    result, place = race[0].cells.result, race[0].place
+    yield tables.ranking_table(rows)
+    if any(row.interval == "blocks of rounds" for row in rows):
+        yield Remark(
+            "A policy that draws nothing at random is run once. Its interval is a block bootstrap"
+            " over rounds: it shows how the score might vary on other data like these."
+        )
+    for row in _at(result.remeasured, place).itertuples():
+        error = "" if math.isnan(row.stderr) else f" ± {number(row.stderr, 2)} (standard error)"
+        yield (
+            f"The best setting of {row.group} is {row.policy}. Picking it flatters its score above;"
+            f" on {row.runs:,} fresh runs it scores {number(row.mean)}{error}."
+        )
+    policies: dict[str, list[str]] = {}
+    for row in _at(result.notes, place).itertuples():
+        policies.setdefault(row.note, []).append(row.policy)
+    remarks = []
+    for note, named in policies.items():
+        who = ", ".join(named[:4]) + f" and {len(named) - 4} more" * (len(named) > 4)
+        remarks.append(Remark(note if len(named) == len(race) else f"{who}: {note}"))
+    yield from remarks if len(remarks) <= 8 else [Folded(f"{len(remarks):,} notes", remarks)]
+
+
+def _details(race: list[Cell], rows: list[Any]) -> Iterator[object]:
+    cells, place = race[0].cells, race[0].place
+    for problem, horizon, title, table in cells.result.tables:
+        if (problem, horizon) == place:
+            yield from (Subheading(title), table)
+    if len(metrics := cells.metrics(*place)) > 1:
+        yield Folded("Every metric (mean ± standard error)", [tables.metrics_table(race, metrics)])
+    if any(row.runs > 1 for row in rows):
+        yield Folded("Quantiles, worst runs and time", [tables.spread_table(rows)])
+    if len(race) > 1:
+        # All pairs grow as the square, so a large race or study shows each with the next.
+        few = len(race) <= _MOST_FOR_ALL_PAIRS and len(cells.by_key) <= 2000
+        pairs = itertools.combinations(race, 2) if few else itertools.pairwise(race)
+        compared = [comparison(*pair, math.comb(len(race), 2)) for pair in pairs]
+        text = "Paired differences" + ("" if few else ", each policy with the next")
+        yield Folded(text, [tables.comparison_table(compared)])
+
+
+def _provenance(manifest: dict[str, Any], name: str = "") -> Iterator[object]:
+    for part, inner in manifest.get("combined", {}).items():
+        yield from _provenance(inner, f"{name}{part}: ")
+    facts = [f"{package} {version}" for package, version in manifest.get("versions", {}).items()]
+    if "seed" in manifest:
+        yield Remark(name + ", ".join([f"Seed {manifest['seed']}", *facts]) + ".")
+
+
+def _study(manifest: dict[str, Any], key: str, override: str) -> str:
+    return str(manifest.get(override) or manifest.get("study", {}).get(key) or "")
+
+
+def _at(table: pd.DataFrame, place: tuple[str, int]) -> pd.DataFrame:
+    if table.empty:
+        return table
+    return table[(table["problem"] == place[0]) & (table["horizon"] == place[1])]

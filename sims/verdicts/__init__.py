@@ -1,0 +1,1 @@
+"""Statistics on a result: intervals, rankings, paired comparisons and growth exponents."""
