@@ -1,0 +1,98 @@
+"""How a text file marks its cells: the separator, and whether quotation marks enclose them."""
+
+import csv
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+# In order of preference: tabs and semicolons are seldom in every row by chance, as commas are.
+SEPARATORS = "\t;,|"
+ONE_COLUMN = "\0"  # the reader removes NULs, so this parts nothing
+QUOTED = r'"(?:[^"]|"")*"'
+_SAMPLE_BYTES = 1 << 20
+_SAMPLE_LINES = 40
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """What an output file copies from its input. Excel needs the byte-order mark to see UTF-8."""
+
+    separator: str = ","
+    decimal: str = "."
+    byte_order_mark: bool = False
+
+
+def sniff_separator(data: bytes) -> str:
+    """The separator, or ``ONE_COLUMN``."""
+    sample = data[:_SAMPLE_BYTES].decode(errors="ignore")
+    if declared := re.match(r'(?i)"?sep=([\t -/:-@|])"?[,;\t]*\n', sample):
+        return declared[1]
+    # The sniffer sees only the skeleton, since quotation marks and apostrophes mislead it.
+    sample = re.sub(
+        r'(?m)(?:^|(?<=[\t;,|])) *"(?!\t)(?:[^"]++|"")*+"(?= *(?:[\t;,|]|$))', "x", sample
+    )
+    lines = [line for line in sample.split("\n") if line.strip() and not line.startswith("```")]
+    lines = [line for line in lines if not line.startswith("# ")][:_SAMPLE_LINES] or lines[:1]
+    if not lines or _is_one_column(lines):
+        return ONE_COLUMN
+    skeleton = [re.sub(r"[^\t;,|]+", "x", line) for line in lines]
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(SEPARATORS)
+    # A title spoils the whole sample, and ragged rows the lower half too.
+    lower_half = skeleton[len(skeleton) // 2 :]
+    marked = [line for line in skeleton if line != "x"]
+    for window, marks in (
+        (skeleton, SEPARATORS),
+        (lower_half, "".join(mark for mark in SEPARATORS if mark in skeleton[0])),
+        (marked if skeleton[0] == "x" else [], SEPARATORS.replace(",", "")),
+        (lower_half[-max(2, len(lower_half)) :] if len(lower_half) > 1 else [], SEPARATORS),
+        (skeleton[:1], SEPARATORS),
+    ):
+        if marks and len(window) > (window is marked):
+            with suppress(csv.Error):
+                return sniffer.sniff("\n".join(window), marks).delimiter
+    return ONE_COLUMN
+
+
+def _is_one_column(lines: list[str]) -> bool:
+    """Whether one name stands above numbers or prose, whose commas then part nothing."""
+    if re.search(r"[\t;,|]", lines[0]):
+        return False
+    return all(re.fullmatch(r"[^\t;,|]*|[-+]?[\d. ]+(,\d+)+(\.\d+)? ?%?", line) for line in lines)
+
+
+def cell_pattern(separator: str) -> str:
+    """A well-formed cell: enclosed in quotation marks, or not starting with one."""
+    mark = _escaped(separator)
+    return rf'(?:{QUOTED} *|[^"{mark}\n][^{mark}\n]*|)'
+
+
+def is_well_quoted(data: bytes, separator: str) -> bool:
+    cell = cell_pattern(separator)
+    return _contains(data, rf"^{cell}(?:[{_escaped(separator)}\n]{cell})*$")
+
+
+def has_bare_quotes(data: bytes) -> bool:
+    """Whether a tab-separated file's quotation marks are part of its text, as in corpora."""
+    if not is_well_quoted(data, "\t"):
+        return True
+    # Two bare marks can look like one cell that spans the rows between them.
+    if not _contains(data, r'(?:^|[\t\n])"(?:[^"\t\n]|"")*[\t\n]'):
+        return False
+    first_row = re.search(rb"(?m)^(?!# ).*\t.*", data)
+    tabs = first_row[0].count(b"\t") if first_row else 0
+    line = rf"(?:[^\t\n]*(?:\t[^\t\n]*){{{tabs}}}|# [^\n]*| *)"
+    return 0 < tabs <= 1000 and _contains(data, rf"^{line}(?:\n{line})*$")
+
+
+def _escaped(separator: str) -> str:
+    return rf"\x{ord(separator):02x}"
+
+
+def _contains(data: bytes, pattern: str) -> bool:
+    # Arrow's engine takes linear time on any input, which Python's does not.
+    whole = pa.array([data], pa.large_binary())
+    return bool(pc.match_substring_regex(whole, pattern)[0].as_py())

@@ -1,0 +1,86 @@
+"""Finding the header among a file's first rows, below any title or export details."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+HEAD_ROWS = 60
+Rows = Sequence[Sequence[str]]
+
+_VALUE = re.compile(r"[-+−($€£]{0,2}[.,]?\d[-+\d.,:/'\sTZeE]*[%)€]?")
+
+
+def locate(rows: Rows, header: bool | None) -> tuple[int, bool]:
+    """The first row of the table proper, and whether it is a header. Some row must be filled."""
+    rows = [[cell.strip() for cell in row] for row in rows]
+    filled = [index for index, row in enumerate(rows) if any(row) and not is_remark(row)]
+    filled = filled or [index for index, row in enumerate(rows) if any(row)]
+    if header is False:
+        return filled[0], False
+    start = _below_titles(rows, filled)
+    body = [rows[index] for index in filled if index > start]
+    return start, header or _is_header(rows[start], body)
+
+
+def is_remark(row: Sequence[str]) -> bool:
+    """A comment, a code fence or Excel's ``sep=`` line."""
+    return bool(re.match(r"# |```|(?i:sep=.?$)", row[0])) and not any(row[1:])
+
+
+def _below_titles(rows: Rows, filled: list[int]) -> int:
+    lower = [rows[index] for index in filled[len(filled) // 2 :]]
+    columns = range(max(map(len, lower)))
+    used = [c for c in columns if _mostly([bool(_at(row, c)) for row in lower])]
+    valued = [c for c in used if _mostly([_is_value(_at(row, c)) for row in lower])]
+
+    def names_all(index: int) -> bool:
+        # pandas and R leave the index column unnamed.
+        row = rows[index]
+        named = all(_at(row, c) for c in used if c > 0)
+        return named and not (valued and all(_is_value(_at(row, c)) for c in valued))
+
+    def holds_values(index: int) -> bool:
+        return bool(valued) and all(_is_value(_at(rows[index], c)) for c in valued)
+
+    # Export details can be as wide as the table; then a gap parts them from the header.
+    for index, below in pairwise(filled[1:13]):
+        if index - 1 not in filled and names_all(index) and holds_values(below):
+            above = [other for other in filled if other < index]
+            if all(rows[index][c] for c in valued) and not any(map(holds_values, above[1:])):
+                return index
+    for index in filled:
+        if names_all(index):
+            return index
+        count = sum(map(bool, rows[index]))
+        if holds_values(index) or (not valued and count > max(1, len(used) // 2)):
+            break
+    # No row names every column: take the fullest one above the values.
+    above = [other for other in filled if other < index and holds_values(index)] or [filled[0]]
+    if not valued and sum(map(bool, rows[index])) > 1:
+        return index
+    return max(above, key=lambda other: sum(map(bool, rows[other])))
+
+
+def _is_header(first: Sequence[str], body: Rows) -> bool:
+    """False only on evidence: numbers above numbers, or a label that recurs below."""
+    columns = [[cell for row in body if (cell := _at(row, c))] for c in range(len(first))]
+    tops = [
+        top for top, cells in zip(first, columns, strict=True) if _mostly([*map(_is_value, cells)])
+    ]
+    if any(top and not _is_value(top) and top.lower() not in ("na", "nan") for top in tops):
+        return True
+    if any(map(_is_value, tops or first)):
+        return False
+    return not any(top in cells for top, cells in zip(first, columns, strict=True))
+
+
+def _at(row: Sequence[str], column: int) -> str:
+    return row[column] if column < len(row) else ""
+
+
+def _is_value(cell: str) -> bool:
+    return _VALUE.fullmatch(cell) is not None
+
+
+def _mostly(flags: Sequence[bool]) -> bool:
+    return 2 * sum(flags) > len(flags)

@@ -1,0 +1,139 @@
+"""Numbers as people type them: decimal commas, thousands marks, percent and currency signs."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from sims.tables.cells import CellError, Cells, Mask, as_mask, matching, spread, trim
+from sims.tables.missing import missing_values
+
+_SPACE = r" \x{a0}\x{202f}\x{2009}"
+_CURRENCY = r"\p{Sc}"
+_OTHER = {".": ",", ",": "."}
+
+
+def _pattern(decimal: str) -> str:
+    grouped = rf"[1-9]\d{{0,2}}(?:[{_OTHER[decimal]}'’{_SPACE}]\d{{3}})+"
+    if decimal == ".":
+        grouped += r"|[1-9]\d?(?:,\d\d)+,\d{3}"  # lakhs and crores
+    digits = rf"(?:(?:\d+|{grouped})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?"
+    before = rf"(?:{_CURRENCY}[{_SPACE}]?)"
+    amount = rf"(?:{before}?{digits}|{digits}[{_SPACE}]?[%{_CURRENCY}])"
+    return rf"[-+−–]?{amount}|{before}[-−]{digits}|{amount}-|{before}?\({amount}\)"
+
+
+_NUMBER = {decimal: _pattern(decimal) for decimal in ".,"}
+
+
+def looks_numeric(cells: Cells) -> Mask:
+    return matching(cells, rf"{_NUMBER['.']}|{_NUMBER[',']}|(?i:[-+]?inf(?:inity)?)")
+
+
+class DecimalMarks:
+    """What a whole file shows about its decimal mark, for columns that do not show their own."""
+
+    def __init__(self, columns: Sequence[Cells], separator: str) -> None:
+        self._columns = columns
+        self.separator = separator
+        self.customary = "," if separator == ";" else "."
+
+    @cached_property
+    def shown(self) -> set[str]:
+        """The marks of the numbers that can be read only one way, such as 0,5 or 1,234.5."""
+        sample = trim(pa.concat_arrays([spread(cells, 500) for cells in self._columns]))
+        marks = _proven_marks(sample)
+        if not marks and len(self._columns[0]) > 500:
+            marks = marks.union(*(_proven_marks(trim(cells)) for cells in self._columns))
+        return marks
+
+    @property
+    def likeliest(self) -> str:
+        return next(iter(self.shown)) if len(self.shown) == 1 else self.customary
+
+
+def _proven_marks(cells: Cells) -> set[str]:
+    marked = cells.filter(pc.match_substring_regex(cells, "[.,]"))
+    point, comma = (matching(marked, _NUMBER[decimal]) for decimal in ".,")
+    return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
+
+
+def to_numbers(cells: Cells, marks: DecimalMarks) -> NDArray[np.float64]:
+    """The cells' values, NaN where missing. Raises `CellError` for any other text."""
+    values = _plain(cells, marks)
+    if values is None:
+        cells = trim(cells)
+        cells = pc.if_else(missing_values(cells), None, cells)
+        values = _plain(cells, marks)
+    if values is None:
+        values = _decorated(cells, marks)
+    if np.isinf(values).any():
+        raise CellError(np.isinf(values), "is infinite; put a finite number or leave it empty")
+    return values
+
+
+def _plain(cells: Cells, marks: DecimalMarks) -> NDArray[np.float64] | None:
+    """The fast path: bare digits around the file's decimal mark."""
+    if marks.separator != "," and marks.shown != {"."}:
+        if marks.shown != {","} or pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        cells = pc.replace_substring(cells, ",", ".")
+    with suppress(pa.ArrowInvalid):
+        _cast(cells[:100])  # Arrow is slow to fail on a long column
+        return _cast(cells)
+    return None
+
+
+def _decorated(cells: Cells, marks: DecimalMarks) -> NDArray[np.float64]:
+    present = as_mask(cells.is_valid())
+    cells = cells.fill_null("0")
+    fits = {decimal: matching(cells, _NUMBER[decimal]) for decimal in ".,"}
+    neither = ~(fits["."] | fits[","])
+    if neither.any():
+        raise CellError(neither, "is not a finite number; correct it or leave the cell empty")
+    decimal = _decimal_mark(cells, fits, marks)
+    negative = matching(cells, r"[^\d]*[-−–(].*|.*-")
+    percent = as_mask(pc.match_substring(cells, "%"))
+    bare = pc.replace_substring_regex(cells, rf"^[^\d{decimal}]+|[^\d]+$|[^-+\deE{decimal}]", "")
+    bare = pc.replace_substring(bare, ",", ".")
+    values = _cast(bare)
+    # Moving the exponent gives 1.1% the same float as 0.011, which dividing does not.
+    shifted = percent & ~matching(bare, ".*[eE].*")
+    values[shifted] = _cast(pc.replace_substring_regex(bare.filter(shifted), "(.+)", r"\1e-2"))
+    values[percent & ~shifted] /= 100
+    values[negative] *= -1
+    values[~present] = np.nan
+    return values
+
+
+def _decimal_mark(cells: Cells, fits: dict[str, Mask], marks: DecimalMarks) -> str:
+    """The column's own evidence comes first, then the file's, then the separator's custom."""
+    possible = [decimal for decimal in ".," if fits[decimal].all()]
+    if not possible:
+        usual = max(".,", key=lambda decimal: int(fits[decimal].sum()))
+        raise CellError(
+            ~fits[usual], f"does not have the decimal mark {usual!r} of its column; use one mark"
+        )
+    if len(possible) == 1:
+        return possible[0]
+    unusual = as_mask(pc.match_substring(cells, _OTHER[marks.customary]))
+    if marks.separator == "," and not unusual.any():
+        return "."
+    if len(marks.shown) == 1:
+        return marks.likeliest
+    if unusual.any():
+        raise CellError(
+            unusual,
+            "may have a decimal mark or a thousands mark, and the file does not show which; "
+            "remove the thousands marks, or add a 0 to the decimals of one number",
+        )
+    return marks.customary
+
+
+def _cast(cells: Cells) -> NDArray[np.float64]:
+    values: NDArray[np.float64] = cells.cast(pa.float64()).to_numpy(False, writable=True)
+    return values
