@@ -105,8 +105,8 @@ def _lines(ax: Axes, points: pd.DataFrame, named: list[str], others: int, shares
     key: Key = []
     for place, name, x, y in _each(points, named):
         kept = _extremes(y, _LINE_POINTS // shares)
-        style = series_style(place) | {"linewidth": 1.1, "markevery": (place * 0.037, 0.25)}
-        style |= {"markevery": None} if len(x) < 15 else {}
+        stride = 1 if len(kept) < 15 else len(kept) // 4
+        style = series_style(place) | {"linewidth": 1.1, "markevery": (place * 7 % stride, stride)}
         key.append((ax.plot(x[kept], y[kept], **style)[0], name))
     if others:
         key.append((ax.plot([], [], linestyle="")[0], f"{others:,} smaller series not shown"))
@@ -136,8 +136,11 @@ def _stack(ax: Axes, points: pd.DataFrame, named: list[str], others: int, shares
     heights = np.zeros((len(named) + 1, len(steps)))
     np.add.at(heights, (layer, at), np.nan_to_num(points["y"].to_numpy(float)))
     kept = np.unique(np.linspace(0, len(steps) - 1, _STACK_POINTS // min(shares, 2)).astype(int))
+    # Each point drawn is the mean of those up to it, so that what flickers gets its fair share.
+    starts = np.r_[0, kept[:-1] + 1]
+    heights = np.add.reduceat(heights, starts, axis=1) / (kept - starts + 1)
     names = [*named, f"{others:,} others"][: len(named) + bool(others)]
-    heights, colours = heights[: len(names), kept], [*_FILLS[: len(named)], _OTHERS]
+    heights, colours = heights[: len(names)], [*_FILLS[: len(named)], _OTHERS]
     areas = ax.stackplot(steps[kept], heights, colors=colours, linewidth=0)
     ax.margins(x=0, y=0)
     return list(zip(areas, names, strict=True))

@@ -34,10 +34,10 @@ def _draw(race: list[Cell], view: View, ax: Axes) -> Key:
         race = [cell for cell in race[0].cells.race(*race[0].place) if cell.policy in policies]
     score = race[0].score
     bounds = {c: b for c in race if c.is_main and (b := c.other("bound")) and len(_values(b))}
-    finals = [cell.mean for cell in race]
+    sizes = [_size(cell) for cell in race]
     if view.metric == "bound":
-        finals += [_values(bound)[-1] for bound in bounds.values()]
-    log_x, log_y = bool(view.log_x), is_wide(finals) if view.log_y is None else view.log_y
+        sizes += [_values(bound)[-1] for bound in bounds.values()]
+    log_x, log_y = bool(view.log_x), is_wide(sizes) if view.log_y is None else view.log_y
     # The first steps would stretch a log scale over decades that a linear x axis has no room for.
     start = score.horizon / 50 if log_y and not log_x else 0
 
@@ -47,7 +47,7 @@ def _draw(race: list[Cell], view: View, ax: Axes) -> Key:
     means = finite(*(seen(cell, cell.curve("mean")) for cell in race))
     dress(ax, score.unit, score.metric)
     set_scale(ax, "x", log_x, [1])
-    set_scale(ax, "y", log_y, finite(finals, means[means < 0]))
+    set_scale(ax, "y", log_y, sizes)
     ax.set_xlim(race[0].curve("step")[0] * log_x, score.horizon + (score.horizon == 1) * log_x)
 
     key: Key = []
@@ -108,6 +108,12 @@ def _references(cell: Cell) -> list[tuple[str, Floats, Floats]]:
 
 def _values(cell: Cell) -> Floats:
     return finite(cell.curve("mean"))
+
+
+def _size(cell: Cell) -> float:
+    """Where a curve ends; or, if it dips below zero late on, minus how far it strays from zero."""
+    late = finite(cell.curve("mean")[cell.curve("step") >= cell.score.horizon / 10])
+    return -float(np.abs(late).max()) if (late < 0).any() else cell.mean
 
 
 def _top(values: Floats) -> float:

@@ -20,7 +20,8 @@ from sims.plots.styles import FONT_SIZE
 
 Key = list[tuple[Artist, str]]  # a legend's handles and labels
 WIDTH = 5.6
-_BELOW, _EDGE, _HANDLE, _ROW_GAP = 0.48, 0.08, 0.55, 0.3 * FONT_SIZE / 72
+_BELOW, _EDGE, _HANDLE = 0.48, 0.08, 0.55
+_ROW, _WRAPPED_ROW = 1.08 * LINE_HEIGHT, 2.25 * LINE_HEIGHT
 
 
 @dataclass(frozen=True)
@@ -108,8 +109,8 @@ def _arranged(key: Key) -> tuple[Key, int, float]:
         rows, longer = divmod(len(key), columns)  # matplotlib makes the first columns the longer
         edges = [column * rows + min(column, longer) for column in range(columns + 1)]
         if sum(max(widths[a:b]) for a, b in itertools.pairwise(edges)) <= WIDTH - 0.1:
-            return key, columns, math.ceil(len(key) / columns) * (LINE_HEIGHT + _ROW_GAP)
-    return key, 1, sum(_height(text) + _ROW_GAP for _, text in key)
+            return key, columns, math.ceil(len(key) / columns) * _ROW
+    return key, 1, sum(_WRAPPED_ROW if "\n" in text else _ROW for _, text in key)
 
 
 def _legend(ax: Axes, key: Key, **place: Any) -> None:

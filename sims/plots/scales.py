@@ -28,8 +28,8 @@ def is_wide(scores: Iterable[float]) -> bool:
     values = finite(list(scores))
     sizes = np.sort(np.abs(values[values != 0]))
     # Scores of both signs straddle zero, and one that is near it by chance needs no log scale.
-    smallest = len(sizes) // 2 - 1 if (values < 0).any() else 0
-    return len(sizes) > 1 and bool(sizes[-1] > _WIDE * sizes[max(smallest, 0)])
+    smallest = (len(sizes) - 1) // 2 if (values < 0).any() else 0
+    return len(sizes) > 1 and bool(sizes[-1] > _WIDE * sizes[smallest])
 
 
 def dress(ax: Axes, x_label: str, y_label: str, inches: tuple[float, float] = (4.5, 2.8)) -> None:

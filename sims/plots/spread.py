@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from sims.plots.layout import WIDTH, Key, Panel
 from sims.plots.lettering import PLAIN, fitted
 from sims.plots.scales import dress, finite, is_wide, set_limits, set_scale
-from sims.plots.styles import GREY, INK, policy_style
+from sims.plots.styles import GREY, GRID, INK, policy_style
 from sims.plots.views import View
 from sims.verdicts.cells import Cell, Cells
 
@@ -38,6 +38,7 @@ def _draw(race: list[Cell], view: View, ax: Axes) -> Key:
     ax.set(ylim=(len(race) - 0.6, -0.8), yticks=[])
     ax.spines["left"].set_visible(False)
 
+    ax.hlines(rows, *ax.get_xlim(), GRID, linewidth=0.7)
     ax.hlines(rows, q05, q95, colours, linewidth=1.2)
     ax.hlines(rows, q25, q75, colours, linewidth=7)
     marks = [

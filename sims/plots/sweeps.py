@@ -16,7 +16,7 @@ from sims.plots.scales import dress, finite, is_wide, set_scale
 from sims.plots.styles import INK, policy_style, series_style
 from sims.plots.views import View
 from sims.report.numbers import number
-from sims.verdicts.cells import Cell, Cells
+from sims.verdicts.cells import Cell, Cells, best_first
 
 Settings = dict[Cell, dict[str, str]]  # each cell's swept values, by parameter
 _MOST_TICKS = 10
@@ -92,7 +92,7 @@ def _draw_lines(lines: dict[str, Settings], sweep: Sweep, view: View, ax: Axes) 
         style = policy_style(line[0]) if sweep.side == "problem" else series_style(0)
         style |= {"linestyle": ""} if numbers is None else {}
         key.append((draw_scores(ax, [x[cell] for cell in line], line, style), label))
-    best = next(iter(every))
+    best = min(every, key=best_first)
     if sweep.side == "policy" and best.is_main:
         key.append(_ring(ax, spots[every[best][name]], best.mean, every[best]))
     fit_scores(ax, list(every), view.log_y)
@@ -126,7 +126,7 @@ def _draw_map(settings: Settings, names: list[str], view: View, ax: Axes) -> Key
         for row, column in zip(*np.nonzero(np.isfinite(grid)), strict=True):
             ink = PLAIN | {"color": "white" if norm(grid[row, column]) > 0.45 else INK}
             ax.text(column, row, number(grid[row, column], 3), ha="center", va="center", **ink)
-    best = min(spots, key=lambda cell: np.nan_to_num(cell.mean, nan=np.inf))
+    best = min(spots, key=best_first)
     if not best.is_main:
         return []
     x, y = spots[best][1] + np.array([-1, 1, 1, -1, -1]) / 2, spots[best][0]

@@ -112,7 +112,7 @@ def _drawn(chart: Chart) -> Picture:
 def _inline(svg: bytes, number: int) -> Markup:
     """Drop the XML prologue and the page-wide style, and keep ids apart from other figures'."""
     text = svg[svg.index(b"<svg") :].decode()
-    text = re.sub(r'<style.*?</style>|(?<=<g) id="\w+"|\n *(?=<)', "", text)
+    text = re.sub(r'<style.*?</style>|(?<=<g) id="[\w.]+"|\n *(?=<)', "", text)
     text = re.sub(r'(<(?:path|clipPath|image)[^>]* id="|<use xlink:href="#)', rf"\1f{number}", text)
     return Markup(re.sub(r'(<\w[^<>]* clip-path="url\(#)', rf"\1f{number}", text))
 

@@ -15,7 +15,7 @@ from sims.report.page import Folded, Picture, Remark, Subheading, write_page
 from sims.verdicts.cells import Cell, Cells
 from sims.verdicts.comparisons import comparison
 
-_MOST_FIGURES, _MOST_BYTES = 36, 3_500_000
+_MOST_FIGURES, _MOST_BYTES = 60, 3_500_000
 _MOST_FOR_ALL_PAIRS = 12
 _METHOD = (
     "Lower is better. Intervals are 95%: Student's, widened on the side of a long tail. Where"
@@ -91,9 +91,12 @@ def _opening(cells: Cells, left_out: int) -> Iterator[object]:
 
 def _overview(cells: Cells) -> Iterator[object]:
     table = tables.mean_rank_table(cells)
+    if (table["problems"] == "1").all():
+        yield "No policy ran on more than one problem, so there are no mean ranks."
+        return
     yield table
     text = "Ranks are by mean score. A problem's horizons share its weight."
-    if table["problems"].nunique() > 1:
+    if (table["problems"] != str(len(cells.problems))).any():
         text += " Not every policy ran on every problem, so compare these with care."
     yield Remark(text)
 

@@ -6,7 +6,6 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from sims.annotations import Floats
@@ -77,7 +76,7 @@ class Cell:
     def basis(self) -> str:
         """What the interval is over, or why there is none."""
         if not math.isfinite(self.mean):
-            return "none: the score is not finite"
+            return "none: not finite"
         if self.estimate.samples > 1:
             return "blocks of rounds" if self.score.deterministic else "runs"
         return "none: deterministic" if self.score.deterministic else "none: one run"
@@ -132,13 +131,17 @@ class Cells:
         """Best first: lowest mean of ``metric``, or of each cell's main one, with NaN last."""
         cells = self._races.get((problem, horizon), [])
         chosen = [c for c in cells if (c.is_main if metric is None else c.score.metric == metric)]
-        return sorted(chosen, key=lambda cell: np.nan_to_num(cell.mean, nan=np.inf, posinf=np.inf))
+        return sorted(chosen, key=best_first)
 
     def races(self, metric: str | None = None) -> list[list[Cell]]:
         """Every race that has ``metric``."""
         if metric is not None:
             require("metric", metric, (key[3] for key in self.by_key))
         return [race for place in self._races if (race := self.race(*place, metric))]
+
+
+def best_first(cell: Cell) -> tuple[bool, float]:
+    return math.isnan(cell.mean), cell.mean
 
 
 def require(what: str, given: object, known: Iterable[Any]) -> None:

@@ -1,0 +1,32 @@
+import pickle
+
+import pandas as pd
+import pytest
+
+import sims
+from tests.sims.results import hostile_result
+from tests.sims.toys import Coin, Guesser
+
+
+def test_a_table_is_built_once_and_only_when_read():
+    built = []
+    result = sims.Result(curves=lambda: built.append(1) or pd.DataFrame({"step": [1]}))
+    assert result.summary().empty
+    assert not built
+    assert result.curves is result.curves
+    assert built == [1]
+
+
+def test_a_real_run_is_ranked_and_survives_pickling():
+    policies = {"tails": Guesser(0.0), "heads": Guesser(1.0)}
+    result = sims.run(Coin(0.7), policies, horizon=50, runs=40, compiled=False)
+    ranking = pickle.loads(pickle.dumps(result)).ranking()
+    assert list(ranking["verdict"]) == ["best", "worse"]
+    assert list(ranking["mean"]) == pytest.approx([15, 35], abs=2)
+    assert list(ranking["policy"]) == ["heads", "tails"]
+
+
+def test_a_result_shows_itself_safely_in_a_notebook():
+    shown = hostile_result()._repr_html_()
+    assert "<script" not in shown
+    assert "<td>=1+1</td>" in shown
