@@ -70,8 +70,9 @@ def _draw(chart: Chart, named: list[str], total: int, shares: int, view: View, a
     if chart.kind == "bars":
         return _bars(ax, points, chart, view, 5.0 if shares == 1 else 2.4)
     if points["x"].dtype.kind == "M":
-        ax.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=7))
-        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+        locator = AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
+        ax.xaxis.set_major_locator(locator)
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
     else:
         set_scale(ax, "x", bool(view.log_x), points["x"].to_numpy(float))
     set_scale(ax, "y", bool(view.log_y), points["y"].to_numpy(float))
@@ -106,7 +107,8 @@ def _lines(ax: Axes, points: pd.DataFrame, named: list[str], others: int, shares
     for place, name, x, y in _each(points, named):
         kept = _extremes(y, _LINE_POINTS // shares)
         stride = 1 if len(kept) < 15 else len(kept) // 4
-        style = series_style(place) | {"linewidth": 1.1, "markevery": (place * 7 % stride, stride)}
+        style = series_style(place)
+        style.update(linewidth=1.1, markevery=(place * 7 % stride, stride))
         key.append((ax.plot(x[kept], y[kept], **style)[0], name))
     if others:
         key.append((ax.plot([], [], linestyle="")[0], f"{others:,} smaller series not shown"))
@@ -124,9 +126,9 @@ def _scatter(ax: Axes, points: pd.DataFrame, named: list[str], others: int, shar
     for style, name, x, y in groups:
         stride = -(-len(x) * len(groups) * shares // _DOTS) if len(points) * shares > _DOTS else 1
         crowded = len(x) > 100
-        look = style | {"linestyle": "", "markersize": 5 - 2 * crowded, "alpha": 1 - 0.45 * crowded}
-        look.setdefault("zorder", 3 - crowded)
-        key.append((ax.plot(x[::stride], y[::stride], **look)[0], name))
+        style.update(linestyle="", markersize=5 - 2 * crowded, alpha=1 - 0.45 * crowded)
+        style.setdefault("zorder", 3 - crowded)
+        key.append((ax.plot(x[::stride], y[::stride], **style)[0], name))
     return key
 
 

@@ -42,7 +42,7 @@ def _draw(race: list[Cell], view: View, ax: Axes) -> Key:
     start = score.horizon / 50 if log_y and not log_x else 0
 
     def seen(cell: Cell, values: Floats) -> Floats:
-        return values[cell.curve("step") >= min(start, cell.curve("step")[-1])]  # type: ignore[no-any-return]
+        return values[cell.curve("step") >= min(start, cell.curve("step")[-1])]
 
     means = finite(*(seen(cell, cell.curve("mean")) for cell in race))
     dress(ax, score.unit, score.metric)

@@ -5,12 +5,13 @@ import re
 import threading
 import unicodedata
 import warnings
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
 
 # Text stays text, and ids and metadata do not change from one run to the next.
-_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "regretlab", "pdf.fonttype": 42}
+_SETTINGS: Any = {"svg.fonttype": "none", "svg.hashsalt": "regretlab", "pdf.fonttype": 42}
 _METADATA: dict[str, dict[str, None]] = {
     "svg": dict.fromkeys(["Creator", "Date", "Format", "Type"]),
     "pdf": {"CreationDate": None},

@@ -21,7 +21,7 @@ from sims.plots.styles import FONT_SIZE
 Key = list[tuple[Artist, str]]  # a legend's handles and labels
 WIDTH = 5.6
 _BELOW, _EDGE, _HANDLE = 0.48, 0.08, 0.55
-_ROW, _WRAPPED_ROW = 1.08 * LINE_HEIGHT, 2.25 * LINE_HEIGHT
+_ROW, _WRAPPED_ROW = 1.08 * LINE_HEIGHT, 2.36 * LINE_HEIGHT
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,12 @@ def _arranged(key: Key) -> tuple[Key, int, float]:
 
 def _legend(ax: Axes, key: Key, **place: Any) -> None:
     # Labels are set afterwards: matplotlib before 3.10 drops one that starts with an underscore.
-    spacing = {"borderpad": 0, "labelspacing": 0.3, "handlelength": 2.6, "columnspacing": 1.2}
+    spacing: dict[str, Any] = {
+        "borderpad": 0,
+        "labelspacing": 0.3,
+        "handlelength": 2.6,
+        "columnspacing": 1.2,
+    }
     handles = [handle for handle, _ in key]
     legend = ax.legend(
         handles, ["x"] * len(key), frameon=False, fontsize=FONT_SIZE, **spacing, **place

@@ -19,7 +19,7 @@ _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def finite(*arrays: Any) -> Floats:
-    values = np.concatenate([np.zeros(0), *(np.ravel(each) for each in arrays)])
+    values: Floats = np.concatenate([np.zeros(0), *(np.ravel(each) for each in arrays)])
     return values[np.isfinite(values)]
 
 

@@ -1,6 +1,7 @@
 """The spread of final scores over runs: a box for each policy, and its worst run."""
 
 import functools
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -41,7 +42,7 @@ def _draw(race: list[Cell], view: View, ax: Axes) -> Key:
     ax.hlines(rows, *ax.get_xlim(), GRID, linewidth=0.7)
     ax.hlines(rows, q05, q95, colours, linewidth=1.2)
     ax.hlines(rows, q25, q75, colours, linewidth=7)
-    marks = [
+    marks: list[tuple[Any, str, dict[str, Any]]] = [
         (median, "median", {"marker": "|", "markersize": 9, "markeredgewidth": 1.4}),
         (mean, "mean", {"marker": "o", "markersize": 4.5, "markerfacecolor": "white"}),
         (worst, "worst run" if race[0].is_main else "largest", {"marker": "x", "markersize": 4.5}),

@@ -112,7 +112,7 @@ def _draw_map(settings: Settings, names: list[str], view: View, ax: Axes) -> Key
     scores = finite(grid) if len(finite(grid)) else np.zeros(1)
     log = bool(scores.min() > 0) and (is_wide(scores) if view.log_y is None else view.log_y)
     norm = (LogNorm if log else Normalize)(scores.min(), scores.max())
-    dress(ax, *names[:2])
+    dress(ax, names[0], names[1])
     ax.grid(False)
     edges = np.arange(len(columns) + 1) - 0.5, np.arange(len(rows) + 1) - 0.5
     mesh = ax.pcolormesh(*edges, grid, norm=norm, cmap="viridis_r", edgecolors="face", lw=0.3)
@@ -124,7 +124,7 @@ def _draw_map(settings: Settings, names: list[str], view: View, ax: Axes) -> Key
     bar.set_label(fitted(_score_label(list(settings)), 3.2), **PLAIN)
     if len(columns) <= 8 and len(rows) <= 12:
         for row, column in zip(*np.nonzero(np.isfinite(grid)), strict=True):
-            ink = PLAIN | {"color": "white" if norm(grid[row, column]) > 0.45 else INK}
+            ink: Any = PLAIN | {"color": "white" if norm(grid[row, column]) > 0.45 else INK}
             ax.text(column, row, number(grid[row, column], 3), ha="center", va="center", **ink)
     best = min(spots, key=best_first)
     if not best.is_main:

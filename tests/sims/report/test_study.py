@@ -20,7 +20,8 @@ CHROMIUM_FLAGS = (
 MEASURING_PAGE = """<iframe src="report.html" width="360" height="700" onload="
 const page = this.contentDocument, all = selector => [...page.querySelectorAll(selector)];
 all('details').forEach(each => each.open = true);
-const root = page.documentElement, widths = all('svg').map(svg => svg.getBoundingClientRect().width);
+const root = page.documentElement;
+const widths = all('svg').map(svg => svg.getBoundingClientRect().width);
 document.title = [root.scrollWidth - root.clientWidth, all('script').length, widths.length,
     Math.round(Math.min(...widths)), all('td').filter(td => td.innerText == '=1+1').length];
 "></iframe>"""
