@@ -1,0 +1,1 @@
+"""Blending a table of forecasts, from arrays or from a file."""

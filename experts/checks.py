@@ -1,0 +1,122 @@
+"""Turning users' arrays into checked tables, with errors that name the row and the column."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+import sims
+from experts.names import label_reason
+from sims import Floats, Ints
+
+LARGEST_VALUE = 1e60  # second-order rules take the fourth power
+_CACHED = 2**16  # values that stay in the processor's cache from one pass to the next
+
+
+@dataclass(frozen=True)
+class Places:
+    """How a message names a row and a column."""
+
+    names: Sequence[str]
+    row: Callable[[int], str] = "row {}".format
+
+    def among(self, rows: Ints | range) -> "Places":
+        """The places of a selection of the rows."""
+        return Places(self.names, lambda row: self.row(int(rows[row])))
+
+
+def refuse_first(wrong: NDArray[np.bool_], values: Floats, places: Places, advice: str) -> None:
+    """Raise at the first wrong value of the forecasts (a table) or the outcomes (a list)."""
+    if wrong.any():
+        at = np.unravel_index(wrong.argmax(), wrong.shape)
+        what = f", column {places.names[at[1]]!r}: the value" if at[1:] else ": the outcome"
+        raise sims.InputError(f"{places.row(int(at[0]))}{what} is {values[at]:g}, {advice}.")
+
+
+class Extent(NamedTuple):
+    low: float
+    high: float
+    has_gaps: bool
+
+
+def extent_of(values: Floats, places: Places) -> Extent:
+    """The range of the values that are there. Refuses infinities."""
+    flat, low, high, has_gaps = values.reshape(-1), np.inf, -np.inf, False
+    for start in range(0, len(flat), _CACHED):
+        part = flat[start : start + _CACHED]
+        if np.isnan(least := part.min()):
+            part, has_gaps = part[~np.isnan(part)], True
+            least = part.min(initial=np.inf)
+        low, high = min(low, least), max(high, part.max(initial=-np.inf))
+    if max(-low, high) > LARGEST_VALUE:
+        advice = f"but values must be finite and below {LARGEST_VALUE:g}"
+        refuse_first(np.abs(values) > LARGEST_VALUE, values, places, advice)
+    return Extent(float(low), float(high), has_gaps)
+
+
+def as_table(values: Any, what: str) -> tuple[Floats, tuple[str, ...]]:
+    """Rounds by experts, and the experts' names: a DataFrame's columns, or else numbers."""
+    names = tuple(map(str, getattr(values, "columns", ())))
+    for name, dtype in zip(names, getattr(values, "dtypes", ()), strict=False):
+        is_time = getattr(dtype, "kind", "") in ("M", "m")
+        if reason := "a date" if is_time else label_reason(name, only_certain=True):
+            raise sims.InputError(
+                f"Column {name!r} looks like {reason}, not an expert; drop it or rename it."
+            )
+    table = _as_floats(values, what, names)
+    if table.ndim != 2 or table.size == 0:
+        raise sims.InputError(
+            f"{what} should have a row for each round and a column for each expert, "
+            f"not the shape {table.shape}."
+        )
+    return table, names or numbered(table.shape[1])
+
+
+def as_outcomes(values: Any, rounds: int) -> Floats:
+    outcomes = _as_floats(values, "outcomes", ())
+    if outcomes.shape not in ((rounds,), (rounds, 1)):
+        raise sims.InputError(
+            f"outcomes should have one value for each of the {rounds:,} rows of forecasts, "
+            f"not the shape {outcomes.shape}."
+        )
+    return outcomes.reshape(-1)
+
+
+def check_aligned(forecasts: Any, outcomes: Any) -> None:
+    """Refuse pandas objects whose rows are in different orders: they are paired by position."""
+    if hasattr(forecasts, "iloc") and hasattr(outcomes, "iloc"):
+        ours, theirs = forecasts.index, outcomes.index
+        if not ours.equals(theirs) and set(ours) == set(theirs):
+            raise sims.InputError(
+                "forecasts and outcomes have the same index in different orders; sort both alike."
+            )
+
+
+def numbered(experts: int) -> tuple[str, ...]:
+    return tuple(f"expert {k}" for k in range(experts))
+
+
+def _as_floats(values: Any, what: str, names: Sequence[str]) -> Floats:
+    try:
+        if isinstance(values, np.ma.MaskedArray):
+            values = values.astype(np.float64).filled(np.nan)
+        elif hasattr(values, "iloc"):
+            values = values.to_numpy(np.float64, na_value=np.nan)
+        return np.asarray(values, dtype=np.float64, order="C")
+    except (TypeError, ValueError):
+        cells = np.asarray(values, dtype=object)
+    for at, cell in np.ndenumerate(cells):
+        if isinstance(cell, str) and at and not _is_number(cell):
+            column = f", column {names[at[1]] if names else at[1]!r}" if at[1:] else ""
+            raise sims.InputError(f"{what}, row {at[0]}{column}: {cell!r} is not a number.")
+    raise sims.InputError(f"{what} should hold only numbers, in rows of one length.")
+
+
+def _is_number(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,1 @@
+"""Panels of experts: the problems that rules are raced on."""

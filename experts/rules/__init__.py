@@ -1,0 +1,1 @@
+"""Rules that combine the advice of experts, one algorithm a file."""

@@ -1,0 +1,93 @@
+"""Fixed Share."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+import sims
+from experts import vectors
+from experts.rounds import Round
+from experts.rules.base import Rule, Setting
+from experts.rules.ewa import EWA, RATES, Pace
+from experts.rules.tuning import tuned
+from sims import Floats
+
+_SHARES = 4  # on the grid: 1e-4 to 0.1
+
+
+@dataclass
+class Shares(sims.State):
+    weights: Floats
+    factors: Floats
+    everyone: Floats  # ones: sleepers take part in the update, with no regret
+    pace: Pace
+    share: float
+
+
+@dataclass(frozen=True)
+class FixedShare(Rule):
+    """Exponential weights that forget, so as to follow a best expert that changes.
+
+    After each round ``v ∝ w exp(learning_rate * r)`` and ``w = share / N + (1 - share) v``. With
+    η the rate, α the share and S the span of the losses, regret against any sequence of experts
+    with m switches is at most
+    ``((m + 1) ln N + m ln(1/α) + (T - 1 - m) ln(1/(1 - α))) / η + η S² T / 8``.
+
+    A parameter left out is tuned online, as in `EWA`; shares of 0.0001 to 0.1 are tried.
+
+    >>> import experts
+    >>> rule = experts.FixedShare(learning_rate=50.0, share=0.1)
+    >>> experts.blend([[0, 1], [0, 1]], [1, 1], rule).weights[1].round(2).tolist()
+    [0.05, 0.95]
+
+    Herbster and Warmuth (1998), Machine Learning 32(2).
+    """
+
+    learning_rate: sims.Positive | None = None
+    share: sims.Probability | None = None
+
+    def prepare(self, setting: Setting) -> Rule:
+        if self.share is not None and self.share < 1e-200:  # weights would underflow for good
+            return EWA(self.learning_rate).prepare(setting)
+        candidates = (1 if self.learning_rate else RATES) * (1 if self.share else _SHARES)
+        rule = super().prepare(setting)
+        return tuned(rule, candidates) if candidates > 1 else rule
+
+    def start(self, experts: int) -> Shares:
+        weights, everyone = np.zeros(experts), np.zeros(experts)
+        for k in range(experts):
+            weights[k], everyone[k] = 1 / experts, 1.0
+        pace = Pace(1.0 if self.learning_rate is None else self.learning_rate, 1.0, 0.0)
+        share = 0.0 if self.share is None else self.share
+        return Shares(weights, np.zeros(experts), everyone, pace, share)
+
+    def vary(self, state: Shares, candidate: int) -> None:
+        if self.share is None:
+            state.share = 10.0 ** (candidate % _SHARES - _SHARES)
+            candidate //= _SHARES
+        state.pace.vary(candidate)
+
+    def choose(self, state: Shares, round: Round, rng: np.random.Generator) -> None:
+        vectors.copy(round.weights, state.weights)
+
+    def update(self, state: Shares, round: Round) -> None:
+        if self.learning_rate is None:
+            state.pace.follow(round)
+        weights, factors = state.weights, state.factors
+        vectors.softmax(factors, round.regrets, state.pace.rate, state.everyone, 0.0)
+        floor, kept = state.share / len(weights), (1 - state.share) / vectors.dot(weights, factors)
+        for k in range(len(weights)):
+            weights[k] = floor + kept * (weights[k] * factors[k])
+
+    def has_bound(self) -> bool:
+        setting = self.setting.having(switches=0)
+        return setting.is_classical and setting.span > 0 and self.share != 1
+
+    def bound(self, state: Shares, rounds: int, best: float) -> float:
+        rate, span = state.pace.rate, self.setting.span
+        switches = min(self.setting.switches, rounds - 1)
+        stay = -math.log(1 - state.share)
+        switch = max(self.setting.log_experts - math.log(state.share), stay)
+        cost = self.setting.log_experts + switches * switch + (rounds - 1 - switches) * stay
+        return cost / rate + rate * span * span * rounds / 8

@@ -1,0 +1,60 @@
+"""Halving."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+import sims
+from experts.checks import Places
+from experts.rounds import Round
+from experts.rules.voting import VotingRule
+from sims import Floats
+
+_NONE_LEFT = (
+    "every expert has now been wrong, and Halving needs a perfect one; use WeightedMajority."
+)
+_NONE_LEFT_IN_ROUND = "round {}: " + _NONE_LEFT
+
+
+@dataclass(frozen=True)
+class Halving(VotingRule):
+    """The majority of the experts that have never been wrong.
+
+    Each mistake at least halves them, so with one perfect expert it errs at most ``log₂ N`` times.
+    With none, it stops with an error.
+
+    >>> import experts
+    >>> experts.blend([[1, 1, 0], [1, 1, 0]], [0, 0], experts.Halving()).predictions.tolist()
+    [1.0, 0.0]
+
+    Littlestone (1988), Machine Learning 2(4), after Barzdin and Freivald (1972).
+    """
+
+    def check(self, forecasts: Floats, outcomes: Floats, places: Places) -> None:
+        super().check(forecasts, outcomes, places)
+        wrong = forecasts == 1 - outcomes[:, None]
+        if wrong.any(axis=0).all():
+            raise sims.InputError(f"{places.row(int(wrong.argmax(axis=0).max()))}: {_NONE_LEFT}")
+
+    def start(self, experts: int) -> Floats:
+        return np.zeros(experts)  # 1 once an expert has been wrong
+
+    def choose(self, state: Floats, round: Round, rng: np.random.Generator) -> None:
+        for k in range(len(state)):
+            round.weights[k] = 1 - state[k]
+
+    def update(self, state: Floats, round: Round) -> None:
+        left = 0.0
+        for k in range(len(state)):
+            if round.awake[k] and round.forecasts[k] != round.outcome:
+                state[k] = 1.0
+            left += 1 - state[k]
+        if not left:
+            raise sims.InputError(_NONE_LEFT_IN_ROUND, round.t)
+
+    def has_bound(self) -> bool:
+        return self.counts_mistakes()
+
+    def bound(self, state: Floats, rounds: int, best: float) -> float:
+        return math.log2(len(state))

@@ -1,0 +1,55 @@
+"""Hedge, with a fixed rate or the anytime one."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+import sims
+from experts import vectors
+from experts.rounds import Round
+from experts.rules.base import Rule, Setting
+from experts.rules.ewa import EWA
+from experts.rules.regret_rule import Record, new_record
+
+
+@dataclass(frozen=True)
+class Hedge(Rule):
+    """Exponential weights at the rate that is safest in the worst case.
+
+    With a ``learning_rate`` this is `EWA`. Without, the rate in round t is ``sqrt(8 ln N / t) / S``,
+    where S is the widest spread of one round's losses so far. Regret is then at most
+    ``S (3 sqrt(T ln N / 8) + 1)`` at every horizon T.
+
+    >>> import experts, sims
+    >>> result = sims.run(experts.TwoExperts(1), experts.Hedge(learning_rate=1.0), horizon=1000)
+    >>> round(float(result.summary()["mean"].iloc[0]), 3)
+    122.587
+
+    Freund and Schapire (1997), Journal of Computer and System Sciences 55(1).
+    """
+
+    learning_rate: sims.Positive | None = None
+
+    def prepare(self, setting: Setting) -> Rule:
+        if self.learning_rate is None:
+            return super().prepare(setting)
+        return EWA(self.learning_rate).prepare(setting)
+
+    def start(self, experts: int) -> Record:
+        return new_record(experts)
+
+    def choose(self, state: Record, round: Round, rng: np.random.Generator) -> None:
+        rate = math.sqrt(8 * self.setting.log_experts / round.t) / state.peak if state.peak else 0.0
+        state.shift = vectors.softmax(round.weights, state.regrets, rate, round.awake, state.shift)
+
+    def update(self, state: Record, round: Round) -> None:
+        vectors.add(state.regrets, round.regrets)
+        if 2 * vectors.largest_size(round.regrets) > state.peak:  # or the spread is no record
+            state.peak = max(state.peak, vectors.spread(round.regrets, round.awake))
+
+    def has_bound(self) -> bool:
+        return self.setting.is_classical
+
+    def bound(self, state: Record, rounds: int, best: float) -> float:
+        return state.peak * (3 * math.sqrt(rounds * self.setting.log_experts / 8) + 1)

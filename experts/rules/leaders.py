@@ -1,0 +1,62 @@
+"""Exponential weights at any rate up to infinity, which is following the leader."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+import sims
+from experts import vectors
+from experts.rounds import Round
+from sims import Floats
+
+
+@dataclass
+class Standings(sims.State):
+    regrets: Floats
+    scratch: Floats
+    travelled: float  # the summed sizes of the steps, which sets how far rounding can part a tie
+    span: float  # the widest spread of one round's losses
+
+    @sims.compile_options(inline=False)
+    def weigh(self, weights: Floats, regrets: Floats, rate: float, awake: Floats) -> float:
+        """Write weights that sum to 1, and return the soft maximum of ``regrets``."""
+        top = vectors.highest(regrets, awake)
+        if rate == math.inf:
+            bar = top - 1e-13 * self.travelled
+            for k in range(len(weights)):
+                weights[k] = awake[k] if regrets[k] >= bar else 0.0
+        else:
+            for k in range(len(weights)):
+                weights[k] = awake[k] * vectors.exp(rate * (regrets[k] - top))
+        mass = vectors.total(weights)
+        vectors.scale(weights, 1 / mass)
+        return top + math.log(mass) / rate
+
+    @sims.compile_options(inline=False)
+    def mixability_gap(self, round: Round, rate: float) -> tuple[float, float]:
+        """What weights at ``rate`` lose in this round beyond the mix loss, and their variance."""
+        weights, steps = self.scratch, round.regrets
+        before = self.weigh(weights, self.regrets, rate, round.awake)
+        mean, variance = vectors.dot(weights, steps), 0.0
+        for k in range(len(steps)):
+            variance += weights[k] * (steps[k] - mean) * (steps[k] - mean)
+            weights[k] = self.regrets[k] + steps[k]
+        gap = self.weigh(weights, weights, rate, round.awake) - before - mean
+        return (gap if gap > 1e-15 * self.travelled else 0.0), variance
+
+    def advance(self, round: Round) -> None:
+        vectors.add(self.regrets, round.regrets)
+        size = vectors.largest_size(round.regrets)
+        self.travelled += size
+        if 2 * size > self.span:
+            self.span = max(self.span, vectors.spread(round.regrets, round.awake))
+
+
+def new_standings(experts: int) -> Standings:
+    return Standings(np.zeros(experts), np.zeros(experts), 0.0, 0.0)
+
+
+def rate_for(gap: float, log_experts: float) -> float:
+    """AdaHedge's learning rate, given the mixability gap so far."""
+    return log_experts / gap if gap > 0 and log_experts > 0 else math.inf

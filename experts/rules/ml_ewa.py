@@ -1,0 +1,40 @@
+"""ML-EWA."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from experts import vectors
+from experts.rounds import Round
+from experts.rules.base import Rule
+from experts.rules.regret_rule import Record, new_record
+from sims import Floats
+
+
+@dataclass(frozen=True)
+class MLEWA(Rule):
+    """Exponential weights, with a learning rate for each expert and nothing to tune.
+
+    ``p ∝ exp(h R)`` with ``h = sqrt(ln N / Σ r²)``, where r is a round's regret against the expert
+    and R its sum. It has no unit, and no proven bound.
+
+    >>> import experts
+    >>> experts.blend([[0, 1], [0, 1]], [1, 1], experts.MLEWA()).predictions.round(3).tolist()
+    [0.5, 0.841]
+
+    The rule "MLewa" of Gaillard and Goude's R package opera.
+    """
+
+    def start(self, experts: int) -> tuple[Record, Floats]:
+        return new_record(experts), np.zeros(experts)
+
+    def choose(self, state: tuple[Record, Floats], round: Round, rng: np.random.Generator) -> None:
+        record, scores = state
+        for k in range(len(scores)):
+            scores[k] = record.regrets[k] / math.sqrt(max(record.squares[k], 1e-300))
+        rate = math.sqrt(self.setting.log_experts)
+        record.shift = vectors.softmax(round.weights, scores, rate, round.awake, record.shift)
+
+    def update(self, state: tuple[Record, Floats], round: Round) -> None:
+        state[0].add(round.regrets)

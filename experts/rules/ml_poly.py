@@ -1,0 +1,41 @@
+"""ML-Poly, the default rule."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from experts import vectors
+from experts.rounds import Round
+from experts.rules.base import Rule
+from experts.rules.regret_rule import Record, new_record
+
+
+@dataclass(frozen=True)
+class MLPoly(Rule):
+    """Polynomial weights, with a learning rate for each expert and nothing to tune.
+
+    ``p ∝ max(R, 0) / (B + Σ r²)``, where r is a round's regret against the expert, R its sum, and
+    B the largest r² so far over all experts. The weights are even while no R is positive.
+
+    This is the rule of R opera 1.2. The paper has 1 in place of B, and proves regret of order
+    ``sqrt(N ln T Σ r²)`` for losses in [0, 1]; B frees the rule from the unit.
+
+    >>> import experts
+    >>> experts.blend([[0, 4], [0, 4], [0, 4]], [3, 3, 3], experts.MLPoly()).predictions.tolist()
+    [2.0, 4.0, 2.5]
+
+    Gaillard, Stoltz and van Erven (2014), A second-order bound with excess losses, COLT.
+    """
+
+    def start(self, experts: int) -> Record:
+        return new_record(experts)
+
+    def choose(self, state: Record, round: Round, rng: np.random.Generator) -> None:
+        floor = max(state.peak * state.peak, 1e-300)
+        for k in range(len(round.weights)):
+            regret = state.regrets[k]
+            round.weights[k] = (regret if regret > 0 else 0.0) / (floor + state.squares[k])
+
+    def update(self, state: Record, round: Round) -> None:
+        state.add(round.regrets)
+        state.peak = max(state.peak, vectors.largest_size(round.regrets))

@@ -1,0 +1,54 @@
+"""The shortest way to write a rule: one formula for an expert's weight."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+import sims
+from experts.rounds import Round
+from experts.rules.base import Rule
+from sims import Floats
+
+
+@dataclass
+class Record(sims.State):
+    """The regret against each expert, and the sum of its squared steps."""
+
+    regrets: Floats
+    squares: Floats
+    peak: float = 0.0  # the largest step so far, for the rules that keep it
+    shift: float = 0.0  # for ``softmax``
+
+    def add(self, regrets: Floats) -> None:
+        for k in range(len(regrets)):
+            regret = regrets[k]
+            self.regrets[k] += regret
+            self.squares[k] += regret * regret
+
+
+def new_record(experts: int) -> Record:
+    return Record(np.zeros(experts), np.zeros(experts), 0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class RegretRule(Rule):
+    """Base of a rule that weighs each expert by its own record. Write ``weight``."""
+
+    def weight(self, regret: float, squares: float, t: float) -> float:
+        """An expert's weight, up to a common factor, in round ``t``.
+
+        ``regret`` is the rule's total loss less the expert's, and ``squares`` is the sum of the
+        squared differences, both over the rounds in which the expert was awake.
+        """
+        raise NotImplementedError
+
+    def start(self, experts: int) -> Record:
+        return new_record(experts)
+
+    def choose(self, state: Record, round: Round, rng: np.random.Generator) -> None:
+        t = float(round.t)
+        for k in range(len(round.weights)):
+            round.weights[k] = self.weight(state.regrets[k], state.squares[k], t)
+
+    def update(self, state: Record, round: Round) -> None:
+        state.add(round.regrets)

@@ -1,0 +1,51 @@
+"""Weighted Majority."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+import sims
+from experts import vectors
+from experts.rounds import Round
+from experts.rules.regret_rule import Record, new_record
+from experts.rules.voting import VotingRule
+
+
+@dataclass(frozen=True)
+class WeightedMajority(VotingRule):
+    """A vote in which each mistake multiplies an expert's weight by ``factor``.
+
+    If the best expert errs L times, it errs at most
+    ``(ln N + L ln(1/factor)) / ln(2 / (1 + factor))`` times. A sleeper is charged the rule's own
+    mistakes.
+
+    >>> import experts
+    >>> votes = [[1, 1, 0]] * 3
+    >>> experts.blend(votes, [0, 0, 0], experts.WeightedMajority(factor=0.4)).predictions.tolist()
+    [1.0, 0.0, 0.0]
+
+    Littlestone and Warmuth (1994), Information and Computation 108(2).
+    """
+
+    factor: sims.OpenProbability = 0.5
+
+    def start(self, experts: int) -> Record:
+        return new_record(experts)
+
+    def choose(self, state: Record, round: Round, rng: np.random.Generator) -> None:
+        rate = -math.log(self.factor)
+        state.shift = vectors.softmax(round.weights, state.regrets, rate, round.awake, state.shift)
+
+    def update(self, state: Record, round: Round) -> None:
+        outcome = round.outcome
+        own = abs(round.prediction - outcome)
+        for k in range(len(state.regrets)):
+            state.regrets[k] += own - abs(round.forecasts[k] - outcome)
+
+    def has_bound(self) -> bool:
+        return self.counts_mistakes() and self.setting.members < 2
+
+    def bound(self, state: Record, rounds: int, best: float) -> float:
+        cost = self.setting.log_experts - best * math.log(self.factor)
+        return cost / math.log(2 / (1 + self.factor)) - best
