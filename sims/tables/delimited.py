@@ -63,10 +63,10 @@ def _as_utf8(path: Path) -> tuple[bytes, bool]:
         raise InputError(f"{path.name} is not text in a known encoding; save it as CSV UTF-8.")
     data = str(match).encode().replace(b"\0", b"")
     if b"\r" in data:
-        data = (
-            re.sub(rb"\r+\n|\r", b"\n", data) if b"\r\r" in data else data.replace(b"\r\n", b"\n")
-        )
-        data = data.replace(b"\r", b"\n")
+        for line_end in (b"\r\r\n", b"\r\n", b"\r"):
+            data = data.replace(line_end, b"\n")
+    if data.startswith(b"```"):
+        data = data.rstrip().removesuffix(b"```")
     return data, match.bom or match.encoding != "utf_8"
 
 
@@ -146,9 +146,9 @@ def _parse_body(
     def on_other_width(row: Any) -> str:
         if _is_filler(next(_rows(row.text.encode(), separator, quoted)).cells):
             skipped.append(row.number - 1)
-        elif not ragged:
-            ragged.append(row)
-        return "skip"
+            return "skip"
+        ragged.append(row)
+        return "error"
 
     if start == len(data):
         return Grid(None, [as_cells([])] * width, np.empty(0, np.int64))
@@ -159,7 +159,7 @@ def _parse_body(
             # Arrow numbers the rows that it skips only when it has one thread.
             pyarrow.csv.ReadOptions(column_names=keys, use_threads=False, block_size=_BLOCK_BYTES),
             pyarrow.csv.ParseOptions(
-                delimiter=separator if separator != ONE_COLUMN else "\x1f",
+                delimiter=separator,
                 quote_char='"' if quoted else False,
                 newlines_in_values=quoted,
                 ignore_empty_lines=False,
@@ -168,18 +168,12 @@ def _parse_body(
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, TEXT), check_utf8=False),
         )
     except pa.ArrowInvalid as error:
+        if ragged:
+            raise _ragged_error(path, data, start, ragged[0], separator) from None
         raise InputError(
             f"{path.name} has a row of over {_BLOCK_BYTES >> 20} MB or is not a table; "
             "save it as CSV UTF-8, with one record a line."
         ) from error
-    if ragged:
-        row = ragged[0]
-        position = re.compile(rb"(?m)^%b$" % re.escape(row.text.encode())).search(data, start)
-        raise InputError(
-            f"{path.name}, line {_line_at(data, position.start() if position else start)}: "
-            f"{shown(row.text)} has {row.actual_columns} cells where the table has {width}; "
-            f"give every row {width}, and put quotation marks around cells that hold {separator!r}."
-        )
     columns = parsed.columns
     del parsed
     for index, chunks in enumerate(columns):
@@ -190,6 +184,16 @@ def _parse_body(
         breaks = sum(pc.count_substring(cells, "\n").to_numpy() for cells in columns)
         lines += np.cumsum(breaks) - breaks
     return Grid(None, columns, lines)
+
+
+def _ragged_error(path: Path, data: bytes, start: int, row: Any, separator: str) -> InputError:
+    position = max(start, (b"\n%b\n" % data).find(b"\n%b\n" % row.text.encode(), start))
+    cells = f"{row.actual_columns} cell{'s' * (row.actual_columns != 1)}"
+    return InputError(
+        f"{path.name}, line {_line_at(data, position)}: {shown(row.text)} has {cells} where the "
+        f"table has {row.expected_columns}; give every row as many, and put quotation marks "
+        f"around cells that hold {separator!r}."
+    )
 
 
 def _line_at(data: bytes, position: int) -> int:

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 # In order of preference: tabs and semicolons are seldom in every row by chance, as commas are.
 SEPARATORS = "\t;,|"
-ONE_COLUMN = "\0"  # the reader removes NULs, so this parts nothing
-QUOTED = r'"(?:[^"]|"")*"'
+ONE_COLUMN = "\x1f"  # a separator that nobody types
+_ENCLOSED = re.compile(r'(?m)(?:^|(?<=[\t;,|])) *+"(?!\t)(?:[^"]++|"")*+"(?= *+(?:[\t;,|]|$))')
 _SAMPLE_BYTES = 1 << 20
 _SAMPLE_LINES = 40
 
@@ -31,29 +31,18 @@ def sniff_separator(data: bytes) -> str:
     if declared := re.match(r'(?i)"?sep=([\t -/:-@|])"?[,;\t]*\n', sample):
         return declared[1]
     # The sniffer sees only the skeleton, since quotation marks and apostrophes mislead it.
-    sample = re.sub(
-        r'(?m)(?:^|(?<=[\t;,|])) *"(?!\t)(?:[^"]++|"")*+"(?= *(?:[\t;,|]|$))', "x", sample
-    )
-    lines = [line for line in sample.split("\n") if line.strip() and not line.startswith("```")]
-    lines = [line for line in lines if not line.startswith("# ")][:_SAMPLE_LINES] or lines[:1]
+    sample = _ENCLOSED.sub("x", sample)
+    lines = [line for line in sample.split("\n") if line.strip()]
+    lines = [line for line in lines if not line.startswith(("# ", "```"))][:_SAMPLE_LINES] or lines
     if not lines or _is_one_column(lines):
         return ONE_COLUMN
-    skeleton = [re.sub(r"[^\t;,|]+", "x", line) for line in lines]
+    skeleton = [re.sub(r"[^\t;,|]+", "x", line) for line in lines[:_SAMPLE_LINES]]
     sniffer = csv.Sniffer()
     sniffer.preferred = list(SEPARATORS)
     # A title spoils the whole sample, and ragged rows the lower half too.
-    lower_half = skeleton[len(skeleton) // 2 :]
-    marked = [line for line in skeleton if line != "x"]
-    for window, marks in (
-        (skeleton, SEPARATORS),
-        (lower_half, "".join(mark for mark in SEPARATORS if mark in skeleton[0])),
-        (marked if skeleton[0] == "x" else [], SEPARATORS.replace(",", "")),
-        (lower_half[-max(2, len(lower_half)) :] if len(lower_half) > 1 else [], SEPARATORS),
-        (skeleton[:1], SEPARATORS),
-    ):
-        if marks and len(window) > (window is marked):
-            with suppress(csv.Error):
-                return sniffer.sniff("\n".join(window), marks).delimiter
+    for window in (skeleton, skeleton[len(skeleton) // 2 :], skeleton[:1]):
+        with suppress(csv.Error):
+            return sniffer.sniff("\n".join(window), SEPARATORS).delimiter
     return ONE_COLUMN
 
 
@@ -61,18 +50,16 @@ def _is_one_column(lines: list[str]) -> bool:
     """Whether one name stands above numbers or prose, whose commas then part nothing."""
     if re.search(r"[\t;,|]", lines[0]):
         return False
-    return all(re.fullmatch(r"[^\t;,|]*|[-+]?[\d. ]+(,\d+)+(\.\d+)? ?%?", line) for line in lines)
-
-
-def cell_pattern(separator: str) -> str:
-    """A well-formed cell: enclosed in quotation marks, or not starting with one."""
-    mark = _escaped(separator)
-    return rf'(?:{QUOTED} *|[^"{mark}\n][^{mark}\n]*|)'
+    number = r"[-+]?[\d. ]++(?:,\d++)++(?:\.\d+)? ?%?"
+    prose = r"(?:[^\t;,|]++|[,;] (?![-\d]))*+"
+    return all(re.fullmatch(f"{number}|{prose}", line) for line in lines)
 
 
 def is_well_quoted(data: bytes, separator: str) -> bool:
-    cell = cell_pattern(separator)
-    return _contains(data, rf"^{cell}(?:[{_escaped(separator)}\n]{cell})*$")
+    """Whether every cell is enclosed in quotation marks or does not start with one."""
+    mark = rf"\x{ord(separator):02x}"
+    cell = rf'(?:"(?:[^"]|"")*" *|[^"{mark}\n][^{mark}\n]*|)'
+    return _contains(data, rf"^{cell}(?:[{mark}\n]{cell})*$")
 
 
 def has_bare_quotes(data: bytes) -> bool:
@@ -86,10 +73,6 @@ def has_bare_quotes(data: bytes) -> bool:
     tabs = first_row[0].count(b"\t") if first_row else 0
     line = rf"(?:[^\t\n]*(?:\t[^\t\n]*){{{tabs}}}|# [^\n]*| *)"
     return 0 < tabs <= 1000 and _contains(data, rf"^{line}(?:\n{line})*$")
-
-
-def _escaped(separator: str) -> str:
-    return rf"\x{ord(separator):02x}"
 
 
 def _contains(data: bytes, pattern: str) -> bool:

@@ -15,12 +15,11 @@ Kind = Literal["number", "date", "identifier", "text", "empty"]
 
 # Names are matched as lower-case words: "orderID" is "order id".
 _IDENTIFIER = re.compile(
-    r"|#|unnamed 0.*|index level \d+|level 0|(?:row|line|record|serial) ?(?:no|num|number|names?)"
+    r"#|unnamed 0.*|index level \d+|level 0|(?:row|line|record|serial) ?(?:no|num|number|names?)"
     r"|index|idx|row|key|sku|nr|(?:.* )?(?:id|uuid|guid)|id .*|(?:row|user|item|order|customer)id"
 )
-_TIME = re.compile(
-    r"(?:.* )?(?:date|datetime|timestamp)|date .*|ds|time|day|month|year|period|datum"
-)
+_DATE = re.compile(r"(?:.* )?(?:date|datetime|timestamp)|date .*|ds|datum|year")
+_PERIOD = re.compile(r"time|day|month|period")  # also names of forecasts and of features
 _COUNTER = re.compile(r"t|no|time|step|round|period|trial|day|week|month|obs|sample")
 _LONG_RUN = 20
 
@@ -34,13 +33,15 @@ def kind_of(name: str, cells: Cells, is_first: bool) -> Kind:
         return "empty"
     if looks_like_date(sample).mean() > 0.5:
         return "date"
-    if _IDENTIFIER.fullmatch(words) and (words or not name):
+    measured = matching(sample, r"-?\d*[.,]\d*[1-9]\d*").mean() > 0.5
+    if not name or (_IDENTIFIER.fullmatch(words) and not measured):
         return "identifier"
     numeric = looks_numeric(sample)
     # At exactly half, one stray word beside one number is still a stray word.
     if numeric.mean() < 0.5:
         return "text"
-    if _TIME.fullmatch(words) and could_count_time(sample):
+    dated = _DATE.fullmatch(words) or (_PERIOD.fullmatch(words) and _is_sorted(sample))
+    if dated and could_count_time(sample):
         return "date"
     if matching(sample, r"0\d+").any() and matching(sample.filter(numeric), r"\d+").all():
         return "identifier"
@@ -51,6 +52,11 @@ def kind_of(name: str, cells: Cells, is_first: bool) -> Kind:
 def _present(cells: Cells) -> Cells:
     cells = trim(cells)
     return cells.filter(~missing_values(cells))
+
+
+def _is_sorted(sample: Cells) -> bool:
+    texts = sample.to_pylist()
+    return sorted(texts) in (texts, texts[::-1])
 
 
 def _counts_rows(cells: Cells, sample: Cells, suspected: bool) -> bool:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+from sims.tables.missing import is_gap
+
 HEAD_ROWS = 60
 Rows = Sequence[Sequence[str]]
 
@@ -35,9 +37,7 @@ def _below_titles(rows: Rows, filled: list[int]) -> int:
 
     def names_all(index: int) -> bool:
         # pandas and R leave the index column unnamed.
-        row = rows[index]
-        named = all(_at(row, c) for c in used if c > 0)
-        return named and not (valued and all(_is_value(_at(row, c)) for c in valued))
+        return all(_at(rows[index], c) for c in used if c > 0) and not holds_values(index)
 
     def holds_values(index: int) -> bool:
         return bool(valued) and all(_is_value(_at(rows[index], c)) for c in valued)
@@ -45,20 +45,24 @@ def _below_titles(rows: Rows, filled: list[int]) -> int:
     # Export details can be as wide as the table; then a gap parts them from the header.
     for index, below in pairwise(filled[1:13]):
         if index - 1 not in filled and names_all(index) and holds_values(below):
-            above = [other for other in filled if other < index]
-            if all(rows[index][c] for c in valued) and not any(map(holds_values, above[1:])):
+            above = [other for other in filled[1:] if other < index]
+            cells = [_at(rows[index], c) for c in valued]
+            is_record = any(_is_value(cell) or is_gap(cell) for cell in cells)
+            if not is_record and not any(map(holds_values, above)):
                 return index
-    for index in filled:
+
+    def fullness(index: int) -> int:
+        return sum(map(bool, rows[index]))
+
+    for position, index in enumerate(filled):
         if names_all(index):
             return index
-        count = sum(map(bool, rows[index]))
-        if holds_values(index) or (not valued and count > max(1, len(used) // 2)):
-            break
-    # No row names every column: take the fullest one above the values.
-    above = [other for other in filled if other < index and holds_values(index)] or [filled[0]]
-    if not valued and sum(map(bool, rows[index])) > 1:
-        return index
-    return max(above, key=lambda other: sum(map(bool, rows[other])))
+        # Some column has no name. With values to go by, the header is the fullest row above them.
+        if holds_values(index):
+            return max(filled[:position], key=fullness, default=index)
+        if not valued and fullness(index) > max(1, len(used) // 2):
+            return index
+    return filled[0]
 
 
 def _is_header(first: Sequence[str], body: Rows) -> bool:
@@ -67,7 +71,7 @@ def _is_header(first: Sequence[str], body: Rows) -> bool:
     tops = [
         top for top, cells in zip(first, columns, strict=True) if _mostly([*map(_is_value, cells)])
     ]
-    if any(top and not _is_value(top) and top.lower() not in ("na", "nan") for top in tops):
+    if any(not _is_value(top) and not is_gap(top) for top in tops):
         return True
     if any(map(_is_value, tops or first)):
         return False

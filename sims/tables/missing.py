@@ -9,6 +9,10 @@ _WORDS = ["na", "n.a.", "none", "nil", "nat", "missing", "-nan", "?", ".", "-", 
 _AMONG_VALUES = sorted({spelling.lower() for spelling in _ALWAYS + _WORDS})
 
 
+def is_gap(cell: str) -> bool:
+    return cell.lower() in _AMONG_VALUES
+
+
 def missing_values(cells: Cells) -> Mask:
     """Among numbers or dates, where no spelling can mean anything else. Cells are trimmed."""
     return among(pc.ascii_lower(cells), _AMONG_VALUES)
@@ -21,10 +25,6 @@ def missing_text(cells: Cells) -> Mask:
     # A file spells its gaps one way, so beside other gaps, or other codes, NA is a value.
     if doubtful.any() and not missing.any():
         others = cells.filter(~doubtful)
-        if not (len(others) and matching(others, "[A-Z]{2,5}").all() and _has_pair(others)):
+        if not (matching(others, "[A-Z]{2,5}").all() and matching(others, "[A-Z]{2}").any()):
             return doubtful
     return missing
-
-
-def _has_pair(codes: Cells) -> bool:
-    return bool(matching(codes, "[A-Z]{2}").any())

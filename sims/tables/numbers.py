@@ -1,5 +1,6 @@
 """Numbers as people type them: decimal commas, thousands marks, percent and currency signs."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -14,6 +15,7 @@ from sims.tables.missing import missing_values
 
 _SPACE = r" \x{a0}\x{202f}\x{2009}"
 _CURRENCY = r"\p{Sc}"
+_MULTIPLES = {"k", "m", "mn", "mio", "b", "bn", "thousand", "million", "billion"}
 _OTHER = {".": ",", ",": "."}
 
 
@@ -31,7 +33,22 @@ _NUMBER = {decimal: _pattern(decimal) for decimal in ".,"}
 
 
 def looks_numeric(cells: Cells) -> Mask:
-    return matching(cells, rf"{_NUMBER['.']}|{_NUMBER[',']}|(?i:[-+]?inf(?:inity)?)")
+    """Which cells were meant as numbers, counting infinities and failed formulas."""
+    failed = r"(?i:[-+]?inf(?:inity)?)|#[A-Z/0]+[!?]"
+    return matching(_without_unit(cells), f"{_NUMBER['.']}|{_NUMBER[',']}|{failed}")
+
+
+def _without_unit(cells: Cells) -> Cells:
+    """Take off a unit, as in "61 kg", if every cell has the same one."""
+    filled = cells.drop_null()
+    unit = (
+        re.search(r"\d(\s[^\W\d][\w/]{0,7}|\s?°[CF]?)$", filled[0].as_py()) if len(filled) else None
+    )
+    if not unit or unit[1].strip().lower() in _MULTIPLES:
+        return cells
+    if not pc.all(pc.ends_with(filled, unit[1])).as_py():
+        return cells
+    return pc.utf8_slice_codeunits(cells, 0, -len(unit[1]))
 
 
 class DecimalMarks:
@@ -67,7 +84,7 @@ def to_numbers(cells: Cells, marks: DecimalMarks) -> NDArray[np.float64]:
     values = _plain(cells, marks)
     if values is None:
         cells = trim(cells)
-        cells = pc.if_else(missing_values(cells), None, cells)
+        cells = _without_unit(pc.if_else(missing_values(cells), None, cells))
         values = _plain(cells, marks)
     if values is None:
         values = _decorated(cells, marks)

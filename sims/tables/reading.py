@@ -14,12 +14,13 @@ from sims.tables.cells import CellError, Grid, blank, shown, trim
 from sims.tables.delimited import read_delimited
 from sims.tables.dialect import Dialect
 from sims.tables.limits import check_bytes
-from sims.tables.numbers import DecimalMarks, to_numbers
+from sims.tables.numbers import DecimalMarks, looks_numeric, to_numbers
 from sims.tables.table import Table
 from sims.tables.typed import read_parquet
 from sims.tables.workbook import read_workbook
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_UNIT = re.compile(r"-*|[(\[]\D+[)\]]")
 _TOTAL = re.compile(r"(?i)(?:grand )?(?:totals?|sum|summe|gesamt|totale):?")
 
 
@@ -43,7 +44,7 @@ def read_table(path: str | os.PathLike[str], *, header: bool | None = True) -> T
         raise InputError(f"Cannot read {path}: {error.strerror}; check the path.") from error
     if not grid.columns:
         raise InputError(f"{path.name} is empty; give a file with a table in it.")
-    grid = _without_total(_without_blank_rows(grid), dialect.separator)
+    grid = _without_total(_without_units(_without_blank_rows(grid)), dialect.separator)
     names = _names(path, grid)
     columns = {name: grid.columns[index] for index, name in names.items()}
     return Table(path, columns, grid.lines, dialect, unit, has_header=grid.names is not None)
@@ -72,6 +73,17 @@ def _without_blank_rows(grid: Grid) -> Grid:
         return grid
     kept = np.delete(np.arange(len(grid.lines)), rows)
     return Grid(grid.names, [cells.take(kept) for cells in grid.columns], grid.lines[kept])
+
+
+def _without_units(grid: Grid) -> Grid:
+    """Drop a first row of only dashes and bracketed units, if numbers follow it."""
+    if len(grid.lines) < 2 or grid.names is None:
+        return grid
+    if not all(_UNIT.fullmatch(cells[0].as_py().strip()) for cells in grid.columns):
+        return grid
+    if not any(looks_numeric(trim(cells[1:10])).any() for cells in grid.columns):
+        return grid
+    return Grid(grid.names, [cells[1:] for cells in grid.columns], grid.lines[1:])
 
 
 def _without_total(grid: Grid, separator: str) -> Grid:

@@ -20,6 +20,7 @@ from sims.tables.cells import CellError, Cells, Mask, shown, trim
 from sims.tables.dates import to_dates
 from sims.tables.dialect import Dialect
 from sims.tables.kinds import Kind, kind_of
+from sims.tables.labels import unify
 from sims.tables.missing import missing_text, missing_values
 from sims.tables.numbers import DecimalMarks, to_numbers
 
@@ -116,6 +117,10 @@ class Table:
             texts[row] = unicodedata.normalize("NFC", texts[row])
         return texts
 
+    def labels(self, column: str) -> NDArray[np.object_]:
+        """The `text` of classes or names, with "Bob", "BOB" and "Bob." all as the commonest."""
+        return unify(trim(self._cells[self.find(column)]))
+
     def missing(self, column: str) -> Mask:
         """Which cells are empty or spell "no value". Among text, "None" is a value."""
         cells = trim(self._cells[self.find(column)])
@@ -157,4 +162,4 @@ class Table:
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[-\s_]+", "", unicodedata.normalize("NFC", name).casefold())
+    return re.sub(r"^# |[-\s_]+", "", unicodedata.normalize("NFC", name).casefold())

@@ -37,6 +37,8 @@ def write_table(
     dialect = Dialect() if like is None else like.dialect
     if suffix == ".tsv":
         dialect = replace(dialect, separator="\t")
+    if frame.shape[1] == 1:  # no separator will show, and a reader then assumes commas
+        dialect = replace(dialect, separator=",")
     names = [str(name) for name in frame.columns]
     columns = [_as_arrow(series) for _, series in frame.items()]
     with write_atomically(path) as temporary, temporary.open("wb") as file:
@@ -72,6 +74,8 @@ def _write_delimited(
     for start in range(0, len(columns[0]), step):
         fields = [_fields(values[start : start + step], dialect) for values in columns]
         rows = pc.binary_join_element_wise(*fields, separator)
+        if len(columns) == 1:  # other readers skip blank lines
+            rows = pc.if_else(pc.equal(rows, ""), '""', rows)
         batch = pa.LargeListArray.from_arrays([0, len(rows)], rows)
         file.write(pc.binary_join(batch, newline)[0].as_buffer())
         file.write(b"\n")
