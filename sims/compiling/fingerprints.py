@@ -19,6 +19,8 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
+import llvmlite.ir
+import numba
 import numpy as np
 from numba.core.dispatcher import Dispatcher
 from numba.core.extending import _Intrinsic
@@ -125,6 +127,8 @@ class Fingerprint:
             self._hash.update(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
         elif isinstance(value, np.dtype | PurePath | np.ufunc):
             self._write(value)
+        elif isinstance(value, llvmlite.ir.Type | numba.types.Type):  # their pickles hold caches
+            self._write(str(value))
         else:
             self._add_opaque(value)
 

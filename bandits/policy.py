@@ -1,0 +1,82 @@
+"""What a bandit policy is."""
+
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
+
+from numpy.random import Generator
+
+import sims
+from sims import PluginError
+
+if TYPE_CHECKING:
+    from bandits.setting import Setting
+
+# An arm, how many times in a row to pull it, and any of the flags below.
+Plan: TypeAlias = tuple[int, int, int]
+NEW_ARM = 1  # first put a new arm from the reservoir under this number, dropping the old one
+UNTIL_FAILURE = 2  # stop after the first reward of 0
+
+RewardNeeds: TypeAlias = Literal["any", "sub-gaussian", "unit", "bernoulli"]
+
+_FILLED_IN = ("horizon", "arms", "beta", "alpha", "best_mean")
+
+
+@dataclass(frozen=True)
+class Policy(sims.Policy):
+    """Base of bandit policies: write ``start``, ``choose`` and ``update``.
+
+    Arms are numbered from 0, and ``t`` is the number of pulls so far. With infinitely many arms,
+    choosing the first unused number draws a new arm. A policy that can commit to several pulls
+    at once overrides ``plan`` and ``learn`` instead of ``choose`` and ``update``.
+    """
+
+    works_on: ClassVar[Literal["finite", "infinite", "both"]] = "finite"
+    # Rewards are rescaled from the problem's stated range to what is needed, or refused.
+    # "unit" is [0, 1]; "sub-gaussian" is that, or a standard deviation of 1/2.
+    needs_rewards: ClassVar[RewardNeeds] = "any"
+    takes_new_arms: ClassVar[bool] = False  # it has ``open_arms``, so it suits GrowingArms
+    restarts: ClassVar[bool] = False  # it has ``stages`` and ``stage_ends``, as Doubling does
+    # Set when the policy is bound.
+    sample: ClassVar[int] = 0  # arms to draw from a reservoir before the first pull
+    rewards_can_be_negative: ClassVar[bool] = True
+
+    def bind(self, setting: "Setting") -> "Policy":
+        """Fill in any parameter called horizon, arms, beta, alpha or best_mean that is None."""
+        names = [field.name for field in fields(self) if field.name in _FILLED_IN]
+        return self.having(**{name: setting.tell(name, getattr(self, name)) for name in names})
+
+    def start(self, arms: int) -> Any:
+        """The state of a new run: an array, a tuple of arrays or a ``sims.State``."""
+        return None
+
+    def choose(self, state: Any, t: int, rng: Generator) -> int:
+        raise PluginError("a bandit policy needs a choose method")
+
+    def update(self, state: Any, arm: int, reward: float) -> None:
+        pass
+
+    def plan(self, state: Any, t: int, limit: int, rng: Generator) -> Plan:
+        """The next pulls: from 1 to ``limit`` of them, all of one arm."""
+        arm = self.choose(state, t, rng)
+        if arm != int(arm):
+            raise PluginError("the policy chose arm {}, which is not a whole number", arm)
+        return int(arm), 1, 0
+
+    def learn(
+        self, state: Any, arm: int, pulls: int, total: float, squares: float, rng: Generator
+    ) -> None:
+        """Take in the sum, and the sum of squares, of the rewards that a plan brought."""
+        self.update(state, arm, total)
+
+    def open_arms(self, state: Any, arms: int) -> None:
+        """Choose only among the first ``arms`` arms. Called before any pull; later it only rises."""
+
+    def recommend(self, state: Any, rng: Generator) -> int:
+        """The arm to name as the best; -1 leaves it to the count of pulls."""
+        return -1
+
+    def trial_problems(self) -> list[tuple[sims.Problem, int]]:
+        from bandits.problems.finite import BernoulliArms
+        from bandits.problems.infinite import InfiniteArms
+
+        return [(BernoulliArms([0.3, 0.6, 0.5, 0.6, 0.1]), 400), (InfiniteArms(beta=1), 400)]

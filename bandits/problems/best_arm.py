@@ -1,0 +1,59 @@
+"""Best-arm identification: only the arm named at the end counts."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+import sims
+from bandits.loop import play
+from bandits.problems.base import BanditProblem
+from bandits.problems.finite import FiniteArms
+from sims import Chart, Floats, InputError, Match, PluginError, Run
+
+
+@dataclasses.dataclass(frozen=True)
+class BestArm(sims.Problem):
+    """Score a policy on ``problem`` by the arm that it names after ``horizon`` pulls.
+
+    ``regret`` is simple regret: the best mean less the named arm's. With finitely many arms,
+    ``error rate`` is how often a worse arm is named. A policy with no ``recommend`` method names
+    its most pulled arm. Give several horizons for a curve.
+    """
+
+    problem: BanditProblem
+
+    def bind(self, policy: Any, horizon: int | None) -> Match:
+        if isinstance(self.problem, FiniteArms) and type(self.problem).change != FiniteArms.change:
+            raise InputError(f"{self.problem.label} has no one best arm: its means change")
+        match = self.problem.bind(policy, horizon)
+        return dataclasses.replace(
+            match,
+            problem=self.having(problem=match.problem),
+            metrics=("regret",) if self.problem.is_infinite else ("regret", "error rate"),
+            steps=np.array([match.horizon]),
+            cumulative=False,
+            exponent=None,
+            lower_bound=None,
+        )
+
+    def simulate(self, policy: Any, run: Run) -> None:
+        arms, named = play(self.problem, policy, run)
+        if not -1 <= named < arms.count:
+            raise PluginError(
+                "the policy named arm {}; the arms are 0 to {}", named, arms.count - 1
+            )
+        if named == -1:
+            most = -1.0
+            for arm in range(arms.count):
+                pulls = arms.pulls[arm] + run.rng.random()  # the fraction breaks ties
+                if pulls > most:
+                    most, named = pulls, arm
+        best, _ = self.problem.change(arms, 0, run.instance)
+        run.scores[0, 0] = best - arms.means[named]
+        if not self.problem.is_infinite:
+            run.scores[1, 0] = arms.means[named] < best
+        self.problem.record_shares(arms, run)
+
+    def charts(self, policy: Any, first: Floats, mean: Floats) -> list[Chart]:
+        return self.problem.charts(policy, first, mean)

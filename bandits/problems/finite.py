@@ -1,0 +1,192 @@
+"""Finitely many arms whose means stay as they are during a run."""
+
+import dataclasses
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+
+from bandits.arm_tables import read_arms
+from bandits.loop import Arms
+from bandits.problems.base import NEVER, BanditProblem
+from bandits.reservoirs import AnyReservoir, Power
+from bandits.rewards import Bernoulli, BetaRewards, Gaussian, Rewards
+from bandits.setting import Fact
+from sims import Chart, Count, Floats, InputError, Ints, Match, Positive, Run, Vector, derived
+
+_MOST_SHARES = 2000  # with more arms than this, shares are not recorded
+_MOST_RANKED_SHARES = 50
+
+
+@dataclass(frozen=True)
+class FiniteArms(BanditProblem):
+    """Base of problems with finitely many arms: give ``arms``, and write ``first_mean``."""
+
+    shares_by_rank: ClassVar[bool] = False  # where an arm's number means nothing from run to run
+    size: ClassVar[int] = 0  # set by ``bind``
+
+    def first_mean(self, arm: int, rng: Generator) -> float:
+        """An arm's mean at the start of a run."""
+        raise NotImplementedError
+
+    def arm_count(self) -> int:
+        return int(self.arms)  # type: ignore[attr-defined]
+
+    def arm_names(self) -> list[str]:
+        if self.shares_by_rank:
+            return ["best", *(f"no. {rank}" for rank in range(2, _MOST_RANKED_SHARES + 1))]
+        return [f"arm {arm}" for arm in range(self.arm_count())]
+
+    def bind(self, policy: Any, horizon: int | None) -> Match:
+        match, arms = super().bind(policy, horizon), self.arm_count()
+        shares = min(arms, _MOST_RANKED_SHARES) if self.shares_by_rank else arms
+        problem = match.problem.having(size=arms)
+        return dataclasses.replace(
+            match, problem=problem, details=shares * (shares <= _MOST_SHARES)
+        )
+
+    def draw_arms(self, sample: int, rng: Generator) -> Arms:
+        arms = Arms(np.zeros(self.size), np.zeros(self.size, np.int64), self.size)
+        for arm in range(self.size):
+            arms.means[arm] = self.checked(self.first_mean(arm, rng))
+        return arms
+
+    def change(self, arms: Arms, t: int, rng: Generator) -> tuple[float, int]:
+        return arms.means[best_arm(arms)], NEVER
+
+    def record_shares(self, arms: Arms, run: Run) -> None:
+        for place in range(len(run.details)):
+            arm = best_arm(arms) if self.shares_by_rank else place
+            run.details[place] = arms.pulls[arm] / run.horizon
+            arms.means[arm] = -np.inf  # leaves the next best on top
+
+    def charts(self, policy: Any, first: Floats, mean: Floats) -> list[Chart]:
+        if len(mean) == 0:
+            return []
+        names = self.arm_names()[: len(mean)]
+        points = pd.DataFrame({"series": names, "x": np.arange(len(mean), dtype=float), "y": mean})
+        return [Chart("Share of pulls", "bars", "arm", "share of pulls", points)]
+
+
+def best_arm(arms: Arms) -> int:
+    best = 0
+    for arm in range(arms.count):
+        if arms.means[arm] > arms.means[best]:
+            best = arm
+    return best
+
+
+@dataclass(frozen=True)
+class FixedArms(FiniteArms):
+    """Arms with the given ``means``, paying by any reward law."""
+
+    means: Vector
+    names: tuple[str, ...] | None = derived()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._complete()
+        low, high = self.rewards.bounds
+        if (outside := (self.means < low) | (self.means > high)).any():
+            raise InputError(
+                f"{type(self).__name__}: means should be in [{low:g}, {high:g}], "
+                f"but arm {outside.argmax()} has {self.means[outside][0]:g}"
+            )
+
+    def _complete(self) -> None:
+        """Set what a subclass works out from its own parameters."""
+
+    def first_mean(self, arm: int, rng: Generator) -> float:
+        return float(self.means[arm])
+
+    def arm_count(self) -> int:
+        return len(self.means)
+
+    def arm_names(self) -> list[str]:
+        names = self.names or super().arm_names()
+        return [f"{name} ({mean:.3g})" for name, mean in zip(names, self.means, strict=True)]
+
+    def facts(self) -> dict[str, Fact]:
+        facts, gaps = {"best_mean": Fact(self.means.max())}, self._gaps()
+        if 0 < len(gaps) == len(self.means) - 1:  # the best arm counts with the smallest gap
+            facts["complexity"] = Fact(np.sum(gaps**-2.0) + gaps.min() ** -2.0)
+        return facts
+
+    def references(self, steps: Ints) -> dict[str, Floats]:
+        """Lai and Robbins (1985): in the limit, no policy that suits every problem does better."""
+        best, rate = self.means.max(), 0.0
+        for gap in self._gaps():
+            if (divergence := self.rewards.divergence(best - gap, best)) is None:
+                return {}
+            rate += gap / divergence if divergence > 0 else 0.0
+        return {"Lai-Robbins (asymptotic)": rate * np.log(steps)} if rate else {}
+
+    def _gaps(self) -> Floats:
+        gaps: Floats = self.means.max() - self.means
+        return gaps[gaps > 0]
+
+
+@dataclass(frozen=True)
+class BernoulliArms(FixedArms):
+    """Arms that pay 1 with the probabilities in ``means``, else 0."""
+
+    rewards: Rewards = derived(Bernoulli())
+
+
+@dataclass(frozen=True)
+class GaussianArms(FixedArms):
+    """Arms that pay their ``means`` plus normal noise."""
+
+    sd: Positive = 1.0
+    rewards: Rewards = derived()
+
+    def _complete(self) -> None:
+        object.__setattr__(self, "rewards", Gaussian(self.sd))
+
+
+@dataclass(frozen=True)
+class BoundedArms(FixedArms):
+    """Arms with the given ``means``, whose rewards are continuous from ``low`` to ``high``."""
+
+    low: float = 0.0
+    high: float = 1.0
+    concentration: Positive = 4.0
+    rewards: Rewards = derived()
+
+    def _complete(self) -> None:
+        object.__setattr__(self, "rewards", BetaRewards(self.concentration, self.low, self.high))
+
+
+@dataclass(frozen=True)
+class TableArms(FixedArms):
+    """An arm for each row of a file, with a ``column`` of means, or ``successes`` and ``trials``.
+
+    Columns with the usual names are found unasked, and a column of text names the arms.
+    """
+
+    means: Floats = derived()
+    file: Path = dataclasses.field()
+    column: str | None = None
+    successes: str | None = None
+    trials: str | None = None
+
+    def _complete(self) -> None:
+        table = read_arms(self.file, self.column, self.successes, self.trials, self.rewards.bounds)
+        object.__setattr__(self, "means", table.means)
+        object.__setattr__(self, "names", tuple(table.names))
+
+
+@dataclass(frozen=True)
+class RandomArms(FiniteArms):
+    """``arms`` arms, whose means are drawn from a reservoir anew for each run."""
+
+    arms: Count = 10
+    reservoir: AnyReservoir = Power()  # noqa: RUF009
+
+    shares_by_rank: ClassVar[bool] = True
+
+    def first_mean(self, arm: int, rng: Generator) -> float:
+        return self.reservoir.draw(rng)

@@ -1,0 +1,1 @@
+"""Exact ways to do less work than one full scan for each pull."""
