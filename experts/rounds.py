@@ -4,11 +4,10 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 import sims
 from experts import vectors
 from experts.losses import Loss
+from experts.memory import zeros
 from sims import Floats
 
 # A mean of equal forecasts can miss them by rounding. Rules that have no unit would take that
@@ -49,8 +48,8 @@ class Round(sims.State):
 
 
 def new_round(experts: int) -> Round:
-    forecasts, weights, regrets = np.zeros(experts), np.zeros(experts), np.zeros(experts)
-    awake = np.zeros(experts)
+    forecasts, weights, regrets = zeros(experts), zeros(experts), zeros(experts)
+    awake = zeros(experts)
     for k in range(experts):
         awake[k] = 1.0
     return Round(forecasts, awake, weights, regrets, 0.0, 0.0, 0.0, 1, 0)

@@ -12,25 +12,39 @@ import sims
 from sims import Floats
 
 LOWEST = -1e300
+_INFINITY_BITS = 0x7FF0000000000000
 _FLOOR, _CEILING = -600.0, 600.0  # products of such powers and data stay normal numbers
 _ROUNDER = 1.5 * 2**52  # adding it leaves the nearest integer in the low bits
-_LOG2_E, _LN2_HIGH, _LN2_LOW = 1 / math.log(2), 0.6931471803691238, 1.9082149292705877e-10
+_LOG2_E = 1 / math.log(2)
+# (2**r - 1) / r, interpolated at the ten Chebyshev nodes of [-1/2, 1/2]
+_C = (
+    0.6931471805599462,
+    0.24022650695910075,
+    0.05550410866465167,
+    0.009618129107618665,
+    0.0013333558200794592,
+    0.00015403530424776529,
+    1.5252672924850737e-05,
+    1.3215451633221434e-06,
+    1.0205905413765595e-07,
+    7.070977866508139e-09,
+)
 
 
 @sims.compile_options(fastmath={"contract"})
 def _polynomial_exp(x: float) -> float:
-    """2**n exp(r) with |r| <= ln(2)/2, by 13 terms of the series, grouped for a short chain."""
-    shifted = (x if x < _CEILING else _CEILING) * _LOG2_E + _ROUNDER
-    n = shifted - _ROUNDER
-    r = (x if x < _CEILING else _CEILING) - n * _LN2_HIGH - n * _LN2_LOW
+    """2**n 2**r with |r| <= 1/2. The terms are grouped so that few wait for others."""
+    exponent = (x if x < _CEILING else _CEILING) * _LOG2_E
+    shifted = exponent + _ROUNDER
+    r = exponent - (shifted - _ROUNDER)
     r2 = r * r
     r4 = r2 * r2
-    low = (1 + r) + r2 * (1 / 2 + r * (1 / 6))
-    middle = (1 / 24 + r * (1 / 120)) + r2 * (1 / 720 + r * (1 / 5040))
-    high = (1 / 40320 + r * (1 / 362880)) + r2 * (1 / 3628800 + r * (1 / 39916800))
-    series = (low + r4 * middle) + (r4 * r4) * (high + r4 * (1 / 479001600))
-    power = np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64)
-    return series * power if x > _FLOOR else 0.0
+    low = (1 + r * _C[0]) + r2 * (_C[1] + r * _C[2])
+    middle = (_C[3] + r * _C[4]) + r2 * (_C[5] + r * _C[6])
+    high = (_C[7] + r * _C[8]) + r2 * _C[9]
+    series = np.float64(low + r4 * (middle + r4 * high))
+    bits = np.int64(series.view(np.int64) + (np.float64(shifted).view(np.int64) << 52))
+    return bits.view(np.float64) if x > _FLOOR else 0.0
 
 
 @sims.compiled_as(_polynomial_exp)
@@ -66,26 +80,46 @@ def weighted_sums(weights: Floats, values: Floats) -> tuple[float, float, float]
     return mass, size, mixed
 
 
-@sims.compile_options(fastmath={"reassoc", "nnan", "nsz"})
+def _largest_bits(values: Floats) -> float:
+    """Sizes are ordered as their bit patterns are, and only a maximum of integers vectorises."""
+    result = 0
+    for k in range(len(values)):
+        result = max(result, int(np.float64(abs(values[k])).view(np.int64)))
+    return np.int64(result).view(np.float64)
+
+
+@sims.compiled_as(_largest_bits)
 def largest_size(values: Floats) -> float:
-    result = 0.0
-    for k in range(len(values)):
-        size = abs(values[k])
-        result = size if size > result else result
-    return result
+    return float(np.abs(values).max())
 
 
-def highest(values: Floats, awake: Floats, sign: float = 1.0) -> float:
-    """The largest of ``sign * values`` among the awake."""
-    result = LOWEST
+def _ordered(bits: int) -> int:
+    """Map a float's bits to an integer in the same order, and back."""
+    return bits ^ ((bits >> 63) & 0x7FFFFFFFFFFFFFFF)
+
+
+def _extremes_of_bits(values: Floats, awake: Floats) -> tuple[float, float]:
+    least, most = _INFINITY_BITS, -_INFINITY_BITS
     for k in range(len(values)):
-        if awake[k] and sign * values[k] > result:
-            result = sign * values[k]
-    return result
+        bits = _ordered(int(np.float64(values[k]).view(np.int64)))
+        least = min(least, bits if awake[k] else _INFINITY_BITS)
+        most = max(most, bits if awake[k] else -_INFINITY_BITS)
+    return np.int64(_ordered(least)).view(np.float64), np.int64(_ordered(most)).view(np.float64)
+
+
+@sims.compiled_as(_extremes_of_bits)
+def extremes(values: Floats, awake: Floats) -> tuple[float, float]:
+    """The least and the greatest value among the awake."""
+    return float(values[awake != 0].min()), float(values[awake != 0].max())
+
+
+def highest(values: Floats, awake: Floats) -> float:
+    return extremes(values, awake)[1]
 
 
 def spread(values: Floats, awake: Floats) -> float:
-    return highest(values, awake) + highest(values, awake, -1.0)
+    least, most = extremes(values, awake)
+    return most - least
 
 
 def add(totals: Floats, values: Floats) -> None:
@@ -103,16 +137,29 @@ def scale(values: Floats, factor: float) -> None:
         values[k] *= factor
 
 
-def softmax(weights: Floats, scores: Floats, rate: float, awake: Floats, shift: float) -> float:
-    """Write ``awake * exp(rate * (scores - shift))``, and return the shift to pass next time.
+def exponentiate(
+    weights: Floats, scores: Floats, rate: float, prior: Floats, shift: float
+) -> tuple[float, float]:
+    """Write ``prior * exp(rate * (scores - shift))``; return their sum and the shift used.
 
-    Any shift gives the same proportions. So the last one is kept until the weights near overflow
+    Any shift gives the same proportions. So the one given is kept until the weights near overflow
     or underflow, which spares most rounds the search for the highest score.
     """
     for _ in range(2):
         for k in range(len(weights)):
-            weights[k] = awake[k] * exp(rate * (scores[k] - shift))
-        if 1e-30 < total(weights) < 1e30:
+            weights[k] = prior[k] * exp(rate * (scores[k] - shift))
+        mass = total(weights)
+        if 1e-30 < mass < 1e30:
             break
-        shift = highest(scores, awake)
-    return shift
+        shift = _new_shift(scores, prior)
+    return mass, shift
+
+
+def softmax(weights: Floats, scores: Floats, rate: float, awake: Floats, shift: float) -> float:
+    """Write exponential weights for the awake, and return the ``shift`` to pass next time."""
+    return exponentiate(weights, scores, rate, awake, shift)[1]
+
+
+@sims.compile_options(inline=False)
+def _new_shift(scores: Floats, prior: Floats) -> float:
+    return highest(scores, prior)

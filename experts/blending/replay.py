@@ -9,6 +9,7 @@ import numpy as np
 import sims
 from experts.checks import Places
 from experts.losses import Loss
+from experts.memory import read_row
 from experts.rounds import Judge, Round, issue, new_round
 from experts.rules.base import Rule, Setting, check_rule
 from experts.rules.voting import VotingRule
@@ -128,7 +129,6 @@ def _play(judge: Judge, rule: Any, states: Any, arrays: Any, may_sleep: int, rng
 
 
 def _load(round: Round, forecasts: Floats, row: int, may_sleep: int) -> None:
-    for k in range(len(round.forecasts)):
-        round.forecasts[k] = forecasts[row, k]
+    read_row(round.forecasts, forecasts, row)
     if may_sleep:
         round.find_sleepers()

@@ -11,6 +11,7 @@ from experts import vectors
 from experts.charts import weights_chart
 from experts.checks import numbered
 from experts.losses import AnyLoss, FaceValue, StandardLoss, as_loss
+from experts.memory import zeros
 from experts.oracles.switching import new_paths
 from experts.rounds import Judge, Round, issue, new_round
 from experts.rules.base import Rule, Setting, check_rule
@@ -58,6 +59,9 @@ class Panel(sims.Problem):
         """The outcome. An adversary may look at the round's weights and prediction."""
         raise NotImplementedError
 
+    def look_ahead(self, t: int, third: int) -> None:
+        """Called three times in a round, so that a table can fetch its next row in parts."""
+
     def describe(self) -> Setting:
         """What rules may assume. A panel whose forecasts can be NaN says ``has_sleepers``."""
         loss = as_loss(getattr(self, "loss", "square"))
@@ -96,7 +100,7 @@ class Panel(sims.Problem):
     def simulate(self, policy: Any, run: sims.Run) -> None:
         experts, switches = policy.setting.experts, policy.setting.switches
         paths = new_paths(experts, switches) if self.shifting else None
-        tallies = np.zeros(experts), np.zeros(experts), paths
+        tallies = zeros(experts), zeros(experts), paths
         states = self.start(run.horizon, run.instance), policy.start(experts), new_round(experts)
         self._play(policy, states, tallies, run)
 
@@ -113,10 +117,13 @@ class Panel(sims.Problem):
                     if round.sleepers == len(totals):
                         continue
                     vectors.add(ever_awake, round.awake)
+                self.look_ahead(t, 0)
                 issue(rule, learnt, round, run.rng)
+                self.look_ahead(t, 1)
                 round.outcome = self.reveal(state, t, round, run.feedback)
                 self.judge.settle(round)
                 rule.update(learnt, round)
+                self.look_ahead(t, 2)
                 round.t += 1
                 total += measure.value(round.prediction, round.outcome)
                 # A sleeper is charged the rule's loss, which leaves the regret against it as it is.

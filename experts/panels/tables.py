@@ -16,9 +16,10 @@ from experts.checks import (
     refuse_first,
 )
 from experts.losses import AnyLoss, FaceValue, Loss, StandardLoss, as_loss, kind_of
+from experts.memory import fetch_ahead, read_row
 from experts.panels.base import LossPanel, Panel
 from experts.rounds import Round
-from experts.rules.base import Setting, check_rule
+from experts.rules.base import check_rule
 from experts.rules.voting import VotingRule
 from sims import Floats
 
@@ -91,8 +92,10 @@ class Forecasts(Panel):
         return self.match(policy, horizon, setting)
 
     def advise(self, state: Any, t: int, forecasts: Floats, rng: np.random.Generator) -> None:
-        for k in range(len(forecasts)):
-            forecasts[k] = self.forecasts[t, k]
+        read_row(forecasts, self.forecasts, t)
+
+    def look_ahead(self, t: int, third: int) -> None:
+        fetch_ahead(self.forecasts, t, third)
 
     def reveal(self, state: Any, t: int, round: Round, rng: np.random.Generator) -> float:
         outcome: float = self.outcomes[t]
@@ -148,8 +151,10 @@ class Losses(LossPanel):
     def losses(
         self, state: Any, t: int, weights: Floats, losses: Floats, rng: np.random.Generator
     ) -> None:
-        for k in range(len(losses)):
-            losses[k] = self.matrix[t, k]
+        read_row(losses, self.matrix, t)
+
+    def look_ahead(self, t: int, third: int) -> None:
+        fetch_ahead(self.matrix, t, third)
 
     def tables(self, curves: "pd.DataFrame") -> dict[str, "pd.DataFrame"]:
         return _standings(self, self.matrix, np.zeros(len(self.matrix)), FaceValue(), curves)

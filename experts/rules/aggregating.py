@@ -8,6 +8,7 @@ import numpy as np
 import sims
 from experts import vectors
 from experts.losses import kind_of
+from experts.memory import zeros
 from experts.rounds import Round
 from experts.rules.base import Rule, Setting
 from experts.rules.ewa import EWA
@@ -62,13 +63,13 @@ class AggregatingAlgorithm(Rule):
         return rule if kind == "square" else _Bayes(1.0).prepare(setting)
 
     def start(self, experts: int) -> Posterior:
-        return Posterior(np.zeros(experts), math.inf, -math.inf, 0.0)
+        return Posterior(zeros(experts), math.inf, -math.inf, 0.0)
 
     def ends(self, state: Posterior, round: Round) -> tuple[float, float]:
         if self.low is not None and self.high is not None:
             return self.low, self.high
-        low = min(state.low, -vectors.highest(round.forecasts, round.awake, -1.0))
-        return low, max(state.high, vectors.highest(round.forecasts, round.awake))
+        low, high = vectors.extremes(round.forecasts, round.awake)
+        return min(state.low, low), max(state.high, high)
 
     def choose(self, state: Posterior, round: Round, rng: np.random.Generator) -> None:
         low, high = self.ends(state, round)

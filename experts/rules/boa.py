@@ -7,6 +7,7 @@ import numpy as np
 
 import sims
 from experts import vectors
+from experts.memory import zeros
 from experts.rounds import Round
 from experts.rules.base import Rule
 from sims import Floats
@@ -40,8 +41,8 @@ class BOA(Rule):
     """
 
     def start(self, experts: int) -> Bernstein:
-        variances, penalised = np.zeros(experts), np.zeros(experts)
-        return Bernstein(variances, penalised, np.zeros(experts), np.zeros(experts), 0.0, True)
+        variances, penalised = zeros(experts), zeros(experts)
+        return Bernstein(variances, penalised, zeros(experts), zeros(experts), 0.0, True)
 
     def choose(self, state: Bernstein, round: Round, rng: np.random.Generator) -> None:
         weights = round.weights

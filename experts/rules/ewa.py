@@ -7,6 +7,7 @@ import numpy as np
 
 import sims
 from experts import vectors
+from experts.memory import zeros
 from experts.rounds import Round
 from experts.rules.base import Rule, Setting
 from experts.rules.tuning import tuned
@@ -66,7 +67,7 @@ class EWA(Rule):
 
     def start(self, experts: int) -> Exponential:
         rate = 1.0 if self.learning_rate is None else self.learning_rate
-        return Exponential(np.zeros(experts), Pace(rate, 1.0, 0.0), 0.0)
+        return Exponential(zeros(experts), Pace(rate, 1.0, 0.0), 0.0)
 
     def vary(self, state: Exponential, candidate: int) -> None:
         state.pace.vary(candidate)

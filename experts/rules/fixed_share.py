@@ -7,6 +7,7 @@ import numpy as np
 
 import sims
 from experts import vectors
+from experts.memory import zeros
 from experts.rounds import Round
 from experts.rules.base import Rule, Setting
 from experts.rules.ewa import EWA, RATES, Pace
@@ -19,8 +20,7 @@ _SHARES = 4  # on the grid: 1e-4 to 0.1
 @dataclass
 class Shares(sims.State):
     weights: Floats
-    factors: Floats
-    everyone: Floats  # ones: sleepers take part in the update, with no regret
+    posterior: Floats
     pace: Pace
     share: float
 
@@ -55,12 +55,12 @@ class FixedShare(Rule):
         return tuned(rule, candidates) if candidates > 1 else rule
 
     def start(self, experts: int) -> Shares:
-        weights, everyone = np.zeros(experts), np.zeros(experts)
+        weights = zeros(experts)
         for k in range(experts):
-            weights[k], everyone[k] = 1 / experts, 1.0
+            weights[k] = 1 / experts
         pace = Pace(1.0 if self.learning_rate is None else self.learning_rate, 1.0, 0.0)
         share = 0.0 if self.share is None else self.share
-        return Shares(weights, np.zeros(experts), everyone, pace, share)
+        return Shares(weights, zeros(experts), pace, share)
 
     def vary(self, state: Shares, candidate: int) -> None:
         if self.share is None:
@@ -74,11 +74,11 @@ class FixedShare(Rule):
     def update(self, state: Shares, round: Round) -> None:
         if self.learning_rate is None:
             state.pace.follow(round)
-        weights, factors = state.weights, state.factors
-        vectors.softmax(factors, round.regrets, state.pace.rate, state.everyone, 0.0)
-        floor, kept = state.share / len(weights), (1 - state.share) / vectors.dot(weights, factors)
+        weights, posterior = state.weights, state.posterior
+        mass = vectors.exponentiate(posterior, round.regrets, state.pace.rate, weights, 0.0)[0]
+        floor, kept = state.share / len(weights), (1 - state.share) / mass
         for k in range(len(weights)):
-            weights[k] = floor + kept * (weights[k] * factors[k])
+            weights[k] = floor + kept * posterior[k]
 
     def has_bound(self) -> bool:
         setting = self.setting.having(switches=0)

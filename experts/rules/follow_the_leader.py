@@ -45,7 +45,7 @@ class FollowTheLeader(Rule):
         standings = state.standings
         standings.advance(round)
         top = vectors.highest(standings.regrets, round.awake)
-        worst_followed = -vectors.highest(standings.regrets, round.weights, -1.0)
+        worst_followed = vectors.extremes(standings.regrets, round.weights)[0]
         state.changes += worst_followed < top - 1e-13 * standings.travelled
 
     def has_bound(self) -> bool:

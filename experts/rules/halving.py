@@ -7,6 +7,7 @@ import numpy as np
 
 import sims
 from experts.checks import Places
+from experts.memory import zeros
 from experts.rounds import Round
 from experts.rules.voting import VotingRule
 from sims import Floats
@@ -38,7 +39,7 @@ class Halving(VotingRule):
             raise sims.InputError(f"{places.row(int(wrong.argmax(axis=0).max()))}: {_NONE_LEFT}")
 
     def start(self, experts: int) -> Floats:
-        return np.zeros(experts)  # 1 once an expert has been wrong
+        return zeros(experts)  # 1 once an expert has been wrong
 
     def choose(self, state: Floats, round: Round, rng: np.random.Generator) -> None:
         for k in range(len(state)):

@@ -10,7 +10,20 @@ from experts import vectors
 from experts.rounds import Round
 from experts.rules.base import Rule, Setting
 from experts.rules.ewa import EWA
-from experts.rules.regret_rule import Record, new_record
+from experts.memory import zeros
+from sims import Floats
+
+
+@dataclass
+class Anytime(sims.State):
+    regrets: Floats
+    span: float
+    first_rate: float
+    shift: float
+
+    @sims.compile_options(inline=False)
+    def widen(self, span: float, log_experts: float) -> None:
+        self.span, self.first_rate = span, math.sqrt(8 * log_experts) / span
 
 
 @dataclass(frozen=True)
@@ -36,20 +49,21 @@ class Hedge(Rule):
             return super().prepare(setting)
         return EWA(self.learning_rate).prepare(setting)
 
-    def start(self, experts: int) -> Record:
-        return new_record(experts)
+    def start(self, experts: int) -> Anytime:
+        return Anytime(zeros(experts), 0.0, 0.0, 0.0)
 
-    def choose(self, state: Record, round: Round, rng: np.random.Generator) -> None:
-        rate = math.sqrt(8 * self.setting.log_experts / round.t) / state.peak if state.peak else 0.0
+    def choose(self, state: Anytime, round: Round, rng: np.random.Generator) -> None:
+        rate = state.first_rate / math.sqrt(round.t)
         state.shift = vectors.softmax(round.weights, state.regrets, rate, round.awake, state.shift)
 
-    def update(self, state: Record, round: Round) -> None:
+    def update(self, state: Anytime, round: Round) -> None:
         vectors.add(state.regrets, round.regrets)
-        if 2 * vectors.largest_size(round.regrets) > state.peak:  # or the spread is no record
-            state.peak = max(state.peak, vectors.spread(round.regrets, round.awake))
+        spread = vectors.spread(round.regrets, round.awake)
+        if spread > state.span:
+            state.widen(spread, self.setting.log_experts)
 
     def has_bound(self) -> bool:
         return self.setting.is_classical
 
-    def bound(self, state: Record, rounds: int, best: float) -> float:
-        return state.peak * (3 * math.sqrt(rounds * self.setting.log_experts / 8) + 1)
+    def bound(self, state: Anytime, rounds: int, best: float) -> float:
+        return state.span * (3 * math.sqrt(rounds * self.setting.log_experts / 8) + 1)

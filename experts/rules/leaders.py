@@ -3,10 +3,9 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
 import sims
 from experts import vectors
+from experts.memory import zeros
 from experts.rounds import Round
 from sims import Floats
 
@@ -47,14 +46,13 @@ class Standings(sims.State):
 
     def advance(self, round: Round) -> None:
         vectors.add(self.regrets, round.regrets)
-        size = vectors.largest_size(round.regrets)
-        self.travelled += size
-        if 2 * size > self.span:
-            self.span = max(self.span, vectors.spread(round.regrets, round.awake))
+        least, most = vectors.extremes(round.regrets, round.awake)
+        self.travelled += max(-least, most)
+        self.span = max(self.span, most - least)
 
 
 def new_standings(experts: int) -> Standings:
-    return Standings(np.zeros(experts), np.zeros(experts), 0.0, 0.0)
+    return Standings(zeros(experts), zeros(experts), 0.0, 0.0)
 
 
 def rate_for(gap: float, log_experts: float) -> float:

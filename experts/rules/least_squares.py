@@ -12,6 +12,7 @@ import numpy as np
 import sims
 from experts import vectors
 from experts.losses import kind_of
+from experts.memory import zeros
 from experts.rounds import Round
 from experts.rules.base import Rule, Setting
 from experts.rules.tuning import tuned
@@ -88,7 +89,7 @@ class LeastSquaresRule(Rule):
 
     def start(self, experts: int) -> Factor:
         upper, row = np.zeros((experts, experts + 1)), np.zeros(experts + 1)
-        state = Factor(upper, row, np.zeros(experts), 0.0, 1.0, 0.0)
+        state = Factor(upper, row, zeros(experts), 0.0, 1.0, 0.0)
         for k in range(experts):
             state.solution[k] = self.prior(experts)
         if self.penalty is not None:

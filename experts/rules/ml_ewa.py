@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from experts import vectors
+from experts.memory import zeros
 from experts.rounds import Round
 from experts.rules.base import Rule
 from experts.rules.regret_rule import Record, new_record
@@ -27,7 +28,7 @@ class MLEWA(Rule):
     """
 
     def start(self, experts: int) -> tuple[Record, Floats]:
-        return new_record(experts), np.zeros(experts)
+        return new_record(experts), zeros(experts)
 
     def choose(self, state: tuple[Record, Floats], round: Round, rng: np.random.Generator) -> None:
         record, scores = state

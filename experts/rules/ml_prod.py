@@ -7,6 +7,7 @@ import numpy as np
 
 import sims
 from experts import vectors
+from experts.memory import zeros
 from experts.rounds import Round
 from experts.rules.base import Rule
 from sims import Floats
@@ -40,10 +41,10 @@ class MLProd(Rule):
     """
 
     def start(self, experts: int) -> Products:
-        rates = np.zeros(experts)
+        rates = zeros(experts)
         for k in range(experts):
             rates[k] = 1.0
-        return Products(np.zeros(experts), rates, np.zeros(experts), np.zeros(experts), 0.0)
+        return Products(zeros(experts), rates, zeros(experts), zeros(experts), 0.0)
 
     def choose(self, state: Products, round: Round, rng: np.random.Generator) -> None:
         weights = round.weights

@@ -7,6 +7,7 @@ import numpy as np
 
 import sims
 from experts import vectors
+from experts.memory import zeros
 from experts.rounds import Round
 from experts.rules.base import Rule
 from sims import Floats
@@ -33,7 +34,7 @@ class OGD(Rule):
     """
 
     def start(self, experts: int) -> Descent:
-        weights = np.zeros(experts)
+        weights = zeros(experts)
         for k in range(experts):
             weights[k] = 1 / experts
         return Descent(weights, 0.0)

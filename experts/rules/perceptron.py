@@ -6,6 +6,7 @@ import numpy as np
 
 import sims
 from experts import vectors
+from experts.memory import zeros
 from experts.rounds import Round
 from experts.rules.voting import VotingRule
 from sims import Floats
@@ -43,7 +44,7 @@ class Perceptron(VotingRule):
     is_symmetric = False
 
     def start(self, experts: int) -> Plane:
-        return Plane(np.zeros(experts), 0.0)
+        return Plane(zeros(experts), 0.0)
 
     def choose(self, state: Plane, round: Round, rng: np.random.Generator) -> None:
         vectors.copy(round.weights, state.weights)

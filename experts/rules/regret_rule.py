@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import sims
+from experts.memory import zeros
 from experts.rounds import Round
 from experts.rules.base import Rule
 from sims import Floats
@@ -27,7 +28,7 @@ class Record(sims.State):
 
 
 def new_record(experts: int) -> Record:
-    return Record(np.zeros(experts), np.zeros(experts), 0.0, 0.0)
+    return Record(zeros(experts), zeros(experts), 0.0, 0.0)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 
 import sims
 from experts import vectors
+from experts.memory import zeros
 from experts.rounds import Round
 from experts.rules.base import Rule
 from experts.rules.regret_rule import Record, new_record
@@ -35,7 +36,7 @@ class Squint(Rule):
     scale: sims.Positive | None = None
 
     def start(self, experts: int) -> tuple[Record, Floats]:
-        return new_record(experts), np.zeros(experts)
+        return new_record(experts), zeros(experts)
 
     def unit(self, record: Record) -> float:
         return max(record.peak, 1e-150) if self.scale is None else self.scale

@@ -8,6 +8,7 @@ from pydantic import Field
 
 import sims
 from experts import vectors
+from experts.memory import zeros
 from experts.rounds import Round
 from experts.rules.base import Rule, Setting
 from experts.rules.voting import VotingRule
@@ -46,7 +47,7 @@ class Winnow(VotingRule):
         return (f"quorum = {quorum}",) if self.factor is None and quorum > 1 else ()
 
     def start(self, experts: int) -> Floats:
-        weights = np.zeros(experts)
+        weights = zeros(experts)
         for k in range(experts):
             weights[k] = 1.0
         return weights
