@@ -1,0 +1,15 @@
+from .ranking.answers import Answers as Answers
+from .ranking.judging import rank as rank
+from .ranking.ordering import best_order as best_order
+from .ranking.problems.bradley_terry import BradleyTerry as BradleyTerry
+from .ranking.problems.loop import RankingProblem as RankingProblem
+from .ranking.problems.planted_order import PlantedOrder as PlantedOrder
+from .ranking.problems.preference_table import PreferenceTable as PreferenceTable
+from .ranking.ranker import Ranker as Ranker
+from .ranking.rankers.distance_biased import DistanceBiased as DistanceBiased
+from .ranking.rankers.quicksort import QuickSort as QuickSort
+from .ranking.rankers.random_pairs import RandomPairs as RandomPairs
+from .ranking.rankers.repeated_quicksort import RepeatedQuickSort as RepeatedQuickSort
+from .ranking.rankers.sample_and_decompose import SampleAndDecompose as SampleAndDecompose
+from .ranking.strengths import Strengths as Strengths
+from .ranking.strengths import fit_strengths as fit_strengths

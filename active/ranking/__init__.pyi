@@ -1,0 +1,15 @@
+from .answers import Answers as Answers
+from .judging import rank as rank
+from .ordering import best_order as best_order
+from .problems.bradley_terry import BradleyTerry as BradleyTerry
+from .problems.loop import RankingProblem as RankingProblem
+from .problems.planted_order import PlantedOrder as PlantedOrder
+from .problems.preference_table import PreferenceTable as PreferenceTable
+from .ranker import Ranker as Ranker
+from .rankers.distance_biased import DistanceBiased as DistanceBiased
+from .rankers.quicksort import QuickSort as QuickSort
+from .rankers.random_pairs import RandomPairs as RandomPairs
+from .rankers.repeated_quicksort import RepeatedQuickSort as RepeatedQuickSort
+from .rankers.sample_and_decompose import SampleAndDecompose as SampleAndDecompose
+from .strengths import Strengths as Strengths
+from .strengths import fit_strengths as fit_strengths

@@ -1,0 +1,111 @@
+"""Each item's answers, lined up by where its opponents stand, and single-item moves on them.
+
+Items stand at real positions from 0 to n, so a move shifts no other item and takes time in
+proportion to the mover's answers alone.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from active.ranking.answers import Answers
+from active.ranking.sorting import order_by, space_evenly
+from sims import Floats, Ints, State, borrowed, compile_options
+
+_ITEM_BITS = 20  # enough for MOST_ITEMS
+_ITEM_MASK = 2**_ITEM_BITS - 1
+
+
+@dataclass
+class Opponents(State):
+    """A list for each item, in one pool. An entry packs an opponent with its net wins."""
+
+    starts: Ints
+    sizes: Ints
+    entries: Ints
+    spots: Floats  # where the opponents of the item last lined up stand
+    used: int = 0
+    count: int = 0  # answers taken in
+
+    @compile_options(inline=False)
+    def take_in(self, answers: Answers, count: int) -> None:
+        """Catch up with the first ``count`` answers."""
+        entries = borrowed(self).entries
+        for end in range(2 * self.count, 2 * count):
+            winner, loser = answers.winners[end // 2], answers.losers[end // 2]
+            item, opponent, net = (loser, winner, 1) if end % 2 else (winner, loser, -1)
+            start, size = self.starts[item], self.sizes[item]
+            k = 0 if answers.vary else size
+            while k < size and entries[start + k] & _ITEM_MASK != opponent:
+                k += 1
+            if k == size:
+                if size & (size - 1) == 0:  # full: move to twice the room
+                    for old in range(size):
+                        entries[self.used + old] = entries[start + old]
+                    start = self.starts[item] = self.used
+                    self.used += max(2 * size, 1)
+                entries[start + k] = opponent
+                self.sizes[item] += 1
+            entries[start + k] += net << _ITEM_BITS
+        self.count = count
+
+    def line_up(self, item: int, positions: Floats) -> None:
+        """Sort an item's list and fill ``spots``. The list is nearly sorted from last time."""
+        start, entries, spots = self.starts[item], self.entries, self.spots
+        for k in range(self.sizes[item]):
+            entry = entries[start + k]
+            spot, place = positions[entry & _ITEM_MASK], k
+            while place > 0 and spots[place - 1] > spot:
+                spots[place], entries[start + place] = spots[place - 1], entries[start + place - 1]
+                place -= 1
+            spots[place], entries[start + place] = spot, entry
+
+    def gain(self, item: int, k: int) -> int:
+        """The answers gained when ``item`` moves back past its k-th opponent."""
+        return int(self.entries[self.starts[item] + k]) >> _ITEM_BITS
+
+    def best_move(
+        self, item: int, positions: Floats, low: float, high: float
+    ) -> tuple[float, int, int]:
+        """The position in a range that agrees with most answers, the gain, and opponents passed."""
+        self.line_up(item, positions)
+        size, here = self.sizes[item], positions[item]
+        target, most, passed, level, ahead = here, 0, 0, 0, 0
+        while ahead < size and self.spots[ahead] < here:
+            level -= self.gain(item, ahead)
+            ahead += 1
+        for k in range(size + 1):
+            left = max(self.spots[k - 1], low) if k > 0 else low
+            right = min(self.spots[k], high) if k < size else high
+            if left < right and (level > most or (level == most and abs(k - ahead) < passed)):
+                target, most, passed = (left + right) / 2, level, abs(k - ahead)
+            if k < size:
+                level += self.gain(item, k)
+        return target, most, passed
+
+
+def no_opponents(items: int, budget: int) -> Opponents:
+    starts, sizes = np.zeros(items, np.int64), np.zeros(items, np.int64)
+    pool = np.empty(8 * min(budget, items * (items - 1) // 2), np.int64)
+    return Opponents(starts, sizes, pool, np.zeros(items))
+
+
+def opponents_in(answers: Answers) -> Opponents:
+    opponents = no_opponents(answers.items, answers.count)
+    opponents.take_in(answers, answers.count)
+    return opponents
+
+
+@compile_options(inline=False)
+def after_moves(order: Ints, opponents: Opponents) -> Ints:
+    """``order`` once no single item can move so as to agree with more answers."""
+    opponents, positions = borrowed(opponents), np.zeros(len(order))
+    while True:
+        space_evenly(positions, order)
+        gained = 0
+        for item in range(len(order)):
+            positions[item], gain, _ = opponents.best_move(item, positions, 0.0, float(len(order)))
+            gained += gain
+        if gained == 0:
+            return order
+        order = order_by(positions)

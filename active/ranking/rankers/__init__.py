@@ -1,0 +1,1 @@
+"""Rankers, one a file."""

@@ -1,0 +1,36 @@
+from dataclasses import dataclass
+
+import numpy as np
+
+from active.ranking.answers import Answers
+from active.ranking.opponents import after_moves, opponents_in
+from active.ranking.ranker import Ranker, fitted_order
+from active.ranking.sorting import below
+from sims import Ints
+
+
+@dataclass(frozen=True)
+class RandomPairs(Ranker):
+    """The passive baseline: uniformly random pairs, ordered by a Bradley-Terry fit.
+
+    With ``moves``, single items then move while that agrees with more answers.
+
+    >>> import active
+    >>> active.rank(5, lambda i, j: i > j, budget=10, ranker=RandomPairs()).tolist()
+    [4, 3, 2, 1, 0]
+
+    Bradley and Terry (1952), Biometrika 39(3/4).
+    """
+
+    moves: bool = False
+
+    def choose(self, state: None, answers: Answers, rng: np.random.Generator) -> None:
+        goal = min(answers.count + answers.items, answers.budget)
+        while answers.requested < goal:
+            first = below(answers.items, rng)
+            answers.request(first, (first + 1 + below(answers.items - 1, rng)) % answers.items)
+
+    def order(self, state: None, answers: Answers) -> Ints:
+        if self.moves:
+            return after_moves(fitted_order(answers), opponents_in(answers))
+        return fitted_order(answers)

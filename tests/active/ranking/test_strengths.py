@@ -1,0 +1,95 @@
+import itertools
+
+import numpy as np
+import pytest
+
+import active
+import sims
+from active.ranking import uncertainty
+from tests.active.ranking import naive
+
+
+def link(fit, i, j):
+    """What one comparison adds to the Hessian."""
+    ends = np.eye(len(fit.items))[i] - np.eye(len(fit.items))[j]
+    return np.outer(ends, ends) / (2 + 2 * np.cosh(ends @ fit.strengths))
+
+
+def hessian(fit):
+    links = (link(fit, i, j) for i, j in zip(fit.winners, fit.losers, strict=True))
+    return sum(links) + np.eye(len(fit.items)) / fit.prior**2
+
+
+def test_the_fit_agrees_with_choix():
+    choix = pytest.importorskip("choix")
+    winners, losers = naive.matches(30, 1500, seed=1)
+    pairs = list(zip(winners, losers, strict=True))
+    theirs = choix.opt_pairwise(30, pairs, alpha=0.5, tol=1e-9)
+    np.testing.assert_allclose(active.fit_strengths(winners, losers).strengths, theirs, atol=1e-5)
+    unpenalised = active.fit_strengths(winners, losers, prior=1000).strengths
+    np.testing.assert_allclose(unpenalised, choix.ilsr_pairwise(30, pairs), atol=1e-5)
+
+
+def test_two_items_have_their_log_odds_with_a_draw_as_half():
+    fit = active.fit_strengths(
+        ["a", "b", "a"], ["b", "a", "b"], draws=[0, 0, 1], weights=[7, 2, 2], prior=1000
+    )
+    assert fit.strengths[0] - fit.strengths[1] == pytest.approx(np.log(8 / 3), abs=1e-5)
+    assert fit.stderr == pytest.approx(np.sqrt(1 / 8 + 1 / 3) / 2, abs=1e-5)
+    assert fit.comparisons.tolist() == [11, 11]
+
+
+@pytest.mark.parametrize("prior", [0.01, 1, 1000])
+@pytest.mark.parametrize("seed", range(5))
+def test_lopsided_results_still_reach_the_maximum(prior, seed):
+    winners, losers = naive.matches(40, 70, seed)
+    weights = 10 ** np.random.default_rng(seed).uniform(0, 5, 70)
+    fit = active.fit_strengths(winners, losers, weights=weights, prior=prior)
+    pulls = weights / (1 + np.exp(fit.strengths[fit.winners] - fit.strengths[fit.losers]))
+    size = len(fit.items)
+    slope = np.bincount(fit.winners, pulls, size) - np.bincount(fit.losers, pulls, size)
+    np.testing.assert_allclose(slope, fit.strengths / prior**2, atol=1e-6)
+
+
+@pytest.mark.parametrize(("most_exact", "tolerance"), [(3000, 1e-8), (10, 0.08)])
+def test_standard_errors_match_the_inverse_hessian(monkeypatch, most_exact, tolerance):
+    monkeypatch.setattr(uncertainty, "MOST_EXACT", most_exact)
+    fit = active.fit_strengths(*naive.matches(100, 700, seed=2))
+    centre = np.eye(100) - 1 / 100
+    expected = np.sqrt(np.diag(centre @ np.linalg.inv(hessian(fit)) @ centre))
+    np.testing.assert_allclose(fit.stderr, expected, rtol=tolerance)
+    pairs = fit.next_pairs(20)
+    assert len({*pairs["first"], *pairs["second"]}) > 15
+
+
+def test_next_pairs_are_the_greedy_design():
+    fit = active.fit_strengths(*naive.matches(9, 40, seed=3))
+    known, left = hessian(fit), set(itertools.combinations(range(9), 2))
+    for row in fit.next_pairs(6).itertuples():
+        best = max(left, key=lambda pair: np.linalg.det(known + link(fit, *pair)))
+        assert {row.first, row.second} == set(best)
+        growth = np.linalg.det(known + link(fit, *best)) / np.linalg.det(known)
+        assert row.information == pytest.approx(np.log2(growth) / 2)
+        known, left = known + link(fit, *best), left - {best}
+
+
+def test_next_pairs_join_groups_and_can_avoid_repeats():
+    fit = active.fit_strengths(list("abxy") * 9, list("bayx") * 9)
+    assert fit.groups.tolist() == [1, 1, 2, 2]
+    assert fit.next_pairs(99)["compared"].tolist() == [0, 0, 0, 0, 18, 18]
+    assert len(fit.next_pairs(99, repeats=False)) == 4
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"losers": [2]}, "2 and 1"),
+        ({"losers": [2, None]}, "comparison 1 lacks"),
+        ({"losers": [0, 2]}, "comparison 0 has one item twice"),
+        ({"weights": [1, -1]}, "weights"),
+        ({"prior": 0}, "prior"),
+    ],
+)
+def test_bad_input_is_named(change, message):
+    with pytest.raises(sims.InputError, match=message):
+        active.fit_strengths(**{"winners": [0, 1], "losers": [1, 2], **change})

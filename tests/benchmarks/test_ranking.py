@@ -1,0 +1,98 @@
+import json
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+
+import active
+import sims
+from tests.active.ranking import naive
+
+MEASURE_MEMORY = """
+import resource, active, sims
+def peak(items):
+    problem = active.PlantedOrder(items)
+    sims.run(problem, active.DistanceBiased(), horizon=10 * items, runs=1, jobs=1).summary()
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+small = peak(100)
+print(peak(30_000) - small)
+"""
+
+
+def simulate(items, queries, ranker=None):
+    ranker = ranker or active.DistanceBiased()
+    return lambda: sims.run(active.PlantedOrder(items), ranker, horizon=queries, runs=1, jobs=1)
+
+
+def seconds(function):
+    start = time.process_time()
+    function()
+    return time.process_time() - start
+
+
+def test_fit_against_choix(race):
+    choix = pytest.importorskip("choix")
+    winners, losers = naive.matches(1000, 50_000, seed=1)
+    pairs = list(zip(winners.tolist(), losers.tolist(), strict=True))
+    race(
+        "Bradley-Terry fit, 1,000 items and 50,000 comparisons",
+        lambda: active.fit_strengths(winners, losers),
+        "choix.ilsr_pairwise",
+        lambda: choix.ilsr_pairwise(1000, pairs, alpha=0.01),
+        target=10,
+    )
+
+
+def test_a_run_of_50_000_queries(benchmark):
+    run = simulate(1000, 50_000)
+    run()
+    benchmark.pedantic(run, rounds=3)
+    assert min(seconds(run) for _ in range(3)) < 0.25
+
+
+def test_growth(race):
+    race(
+        "Ranking 10,000 items from 500,000 queries",
+        simulate(10_000, 500_000),
+        "20 runs of a tenth the size",
+        simulate(1000, 50_000),
+        target=1,
+        scale=20,
+        rounds=2,
+    )
+
+
+@pytest.mark.parametrize(
+    "ranker",
+    [
+        active.RandomPairs(),
+        active.QuickSort(),
+        active.RepeatedQuickSort(),
+        active.SampleAndDecompose(),
+    ],
+    ids=lambda ranker: ranker.label,
+)
+def test_other_rankers(benchmark, ranker):
+    benchmark.pedantic(simulate(1000, 50_000, ranker), rounds=3, warmup_rounds=1)
+
+
+def test_a_python_judge(benchmark):
+    benchmark.pedantic(active.rank, (1000, lambda i, j: i < j), rounds=3, warmup_rounds=1)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads peak memory in Linux's unit")
+def test_memory_follows_the_queries():
+    """300,000 queries among 30,000 items, whose table would take 900 MB at a byte a pair."""
+    grown = int(subprocess.check_output([sys.executable, "-c", MEASURE_MEMORY]))
+    assert grown < 200 * 300_000
+
+
+def test_best_order_on_lolib(benchmark, shared):
+    folder = shared / "ranking" / "lolib"
+    names = json.loads((folder / "optima.json").read_text())
+    tables = [naive.lolib_table(folder / name) for name in names]
+    active.best_order(np.eye(20))
+    times = benchmark.pedantic(lambda: [seconds(lambda t=t: active.best_order(t)) for t in tables])
+    assert max(times) < 1
