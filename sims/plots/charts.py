@@ -60,7 +60,7 @@ def panels(charts: Mapping[str, Chart], view: View) -> list[Panel]:
         if chart.kind == "bars" and len(chart.points) <= _MOST_BARS:
             drawn.append(Panel(title, draw, 0.3 * len(chart.points) + 0.1, left=0.2))
         else:
-            drawn.append(Panel(title, draw, 2.8 if len(charts) == 1 else 1.6, right=0.15))
+            drawn.append(Panel(title, draw, 2.8 if len(charts) == 1 else 1.6))
     return drawn
 
 

@@ -1,9 +1,11 @@
 """Mean curves with their bands, proven bounds and reference lines."""
 
 import functools
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 
@@ -54,13 +56,14 @@ def _draw(race: list[Cell], view: View, ax: Axes) -> Key:
     edges = []
     for place, cell in enumerate(race):
         style, steps, mean = policy_style(cell), cell.curve("step"), cell.curve("mean")
-        marked = _spaced(steps, log_x, (np.arange(4) + 0.4 + place * 0.618 % 0.6) / 4)
+        marked = _spaced(steps, log_x, (np.arange(4) + 0.15 + 0.8 * (place * 0.618 % 1)) / 4)
         (line,) = ax.plot(steps, mean, markevery=marked, zorder=3 - place / len(race), **style)
         key.append((line, cell.policy))
         if cell.score.runs > 1:
             reach = student_quantile(cell.score.runs) * cell.curve("stderr")
             edges += [seen(cell, mean - reach), seen(cell, mean + reach)]
-            _band(ax, steps, mean, reach, log_x, style["color"])
+            shade = to_rgba(style["color"], min(0.16, 1.5 / len(race)))  # many would turn to mud
+            _band(ax, steps, mean, reach, log_x, shade)
     limits = [seen(bound, bound.curve("mean")) for bound in bounds.values()]
     for cell, bound in bounds.items():
         colour = policy_style(cell)["color"]
@@ -79,13 +82,13 @@ def _draw(race: list[Cell], view: View, ax: Axes) -> Key:
     return key
 
 
-def _band(ax: Axes, steps: Floats, mean: Floats, reach: Floats, log_x: bool, colour: str) -> None:
+def _band(ax: Axes, steps: Floats, mean: Floats, reach: Floats, log_x: bool, shade: Any) -> None:
     known = np.isfinite(mean + reach)
     if known.any():
         steps, mean, reach = steps[known], mean[known], reach[known]
         kept = _spaced(steps, log_x, np.linspace(0, 1, _BAND_POINTS))
         upper, lower = (np.column_stack([steps, mean + side])[kept] for side in (reach, -reach))
-        ax.add_artist(Polygon([*upper, *lower[::-1]], color=colour, alpha=0.16, linewidth=0))
+        ax.add_artist(Polygon([*upper, *lower[::-1]], color=shade, linewidth=0))
 
 
 def _spaced(steps: Floats, log_x: bool, fractions: Floats) -> list[int]:

@@ -14,6 +14,7 @@ from typing import Any
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import ScaledTranslation
 
 from sims.plots.lettering import LINE_HEIGHT, PLAIN, fitted, text_width
 from sims.plots.styles import FONT_SIZE
@@ -21,7 +22,7 @@ from sims.plots.styles import FONT_SIZE
 Key = list[tuple[Artist, str]]  # a legend's handles and labels
 WIDTH = 5.6
 _BELOW, _EDGE, _HANDLE = 0.48, 0.08, 0.55
-_ROW, _WRAPPED_ROW = 1.08 * LINE_HEIGHT, 2.36 * LINE_HEIGHT
+_ROW, _WRAPPED_ROW = 1.14 * LINE_HEIGHT, 2.36 * LINE_HEIGHT
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,15 @@ def on_axes(panel: Panel, ax: Axes) -> Figure:
     inches = ax.get_position().width * figure.get_figwidth()
     key = panel.draw(ax)
     ax.set_title(fitted(panel.title, inches, 3), loc="left", **PLAIN)
-    if key:
-        place = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if len(key) > 8 else {}
-        _legend(ax, [(handle, fitted(text, inches, 2)) for handle, text in key], **place)
+    key = [(handle, fitted(text, inches, 2)) for handle, text in key]
+    if key and figure.get_layout_engine() is None:  # nothing would make room outside the axes
+        _legend(ax, key, ncols=1 + len(key) // 16, frameon=True, edgecolor="none", framealpha=0.7)
+    elif key:
+        below = ax.transAxes + ScaledTranslation(0, -_BELOW, figure.dpi_scale_trans)
+        columns = max(1, min(3, int(inches / (_HANDLE + max(text_width(t) for _, t in key)))))
+        _legend(
+            ax, key, loc="upper left", ncols=columns, bbox_to_anchor=(0, 0), bbox_transform=below
+        )
     return figure
 
 
@@ -123,7 +130,7 @@ def _legend(ax: Axes, key: Key, **place: Any) -> None:
     }
     handles = [handle for handle, _ in key]
     legend = ax.legend(
-        handles, ["x"] * len(key), frameon=False, fontsize=FONT_SIZE, **spacing, **place
+        handles, ["x"] * len(key), fontsize=FONT_SIZE, **spacing, **{"frameon": False} | place
     )
     for text, (_, label) in zip(legend.get_texts(), key, strict=True):
         text.set(text=label, **PLAIN)

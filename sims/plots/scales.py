@@ -54,6 +54,9 @@ def set_scale(ax: Axes, side: Side, log: bool, must_show: Any = ()) -> None:
     else:
         knee = 10.0 ** math.floor(math.log10(max(sizes.min(), sizes.max() / 1e4)))
         getattr(ax, f"set_{side}scale")("symlog", linthresh=knee)
+    if axis.get_scale() != "linear" and axis.get_label_text():  # often chosen for the reader
+        kind = "log scale" if axis.get_scale() == "log" else "log scale, linear near 0"
+        axis.label.set_text(f"{axis.get_label_text()} ({kind})")
     axis.set_major_formatter(_ShortNumbers())
     axis.set_minor_locator(NullLocator())
 
@@ -89,7 +92,7 @@ class _LogTicks(LogLocator):
         if decades < 0.8:
             ticks = np.asarray(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(vmin, vmax))
         else:
-            subs = (1.0, 2.0, 5.0) if decades < 2.1 else (1.0,)
+            subs = (1.0, 2.0, 5.0) if decades < 1.9 else (1.0, 3.0) if decades < 2.9 else (1.0,)
             ticks = np.asarray(LogLocator(subs=subs, numticks=8).tick_values(vmin, vmax))
         return ticks[(ticks >= min(vmin, vmax)) & (ticks <= max(vmin, vmax))]
 

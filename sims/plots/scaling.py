@@ -30,7 +30,7 @@ def panels(cells: Cells, view: View) -> list[Panel]:
 
 def _draw(lines: list[list[Cell]], view: View, ax: Axes) -> Key:
     every, score = [cell for line in lines for cell in line], lines[0][0].score
-    dress(ax, f"horizon ({score.unit})", f"final {score.metric}")
+    dress(ax, f"horizon, in {score.unit}", f"final {score.metric}")
     set_scale(ax, "x", view.log_x is not False, [1])
     key: Key = []
     for line in lines:

@@ -19,13 +19,13 @@ def number(value: float, digits: int = 4) -> str:
 
 
 def with_interval(value: float, low: float, high: float) -> tuple[str, str]:
-    """A value and its interval, rounded alike: to two figures of the interval's width."""
+    """A value and its interval, rounded alike: to two figures of the width, or three in all."""
     if not 0 < high - low < math.inf:
         return number(value), MISSING if math.isnan(low) else f"{number(low)} to {number(high)}"
-    decimals = 1 - math.floor(math.log10(high - low))
-    if decimals > 7 or max(abs(low), abs(high)) >= 1e9:
-        digits = decimals + 1 + math.floor(math.log10(max(abs(low), abs(high))))
-        texts = [number(each, min(max(digits, 2), 12)) for each in (value, low, high)]
+    power = math.floor(math.log10(max(abs(low), abs(high))))
+    decimals = max(1 - math.floor(math.log10(high - low)), 2 - power)
+    if decimals > 7 or power >= 9:
+        texts = [number(each, min(decimals + 1 + power, 12)) for each in (value, low, high)]
     else:
         texts = [f"{each:z,.{max(decimals, 0)}f}" for each in (value, low, high)]
     return texts[0], f"{texts[1]} to {texts[2]}"

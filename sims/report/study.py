@@ -104,6 +104,8 @@ def _overview(cells: Cells) -> Iterator[object]:
 def _verdict(race: list[Cell], rows: list[Any]) -> Iterator[object]:
     """The ranking, and all that a reader should know before believing it."""
     result, place = race[0].cells.result, race[0].place
+    if len(rows) > 1 and rows[0].verdict == "best":
+        yield _headline(rows)
     yield tables.ranking_table(rows)
     if any(row.interval == "blocks of rounds" for row in rows):
         yield Remark(
@@ -121,9 +123,20 @@ def _verdict(race: list[Cell], rows: list[Any]) -> Iterator[object]:
         policies.setdefault(row.note, []).append(row.policy)
     remarks = []
     for note, named in policies.items():
-        who = ", ".join(named[:4]) + f" and {len(named) - 4} more" * (len(named) > 4)
-        remarks.append(Remark(note if len(named) == len(race) else f"{who}: {note}"))
+        remarks.append(Remark(note if len(named) == len(race) else f"{_listed(named)}: {note}"))
     yield from remarks if len(remarks) <= 8 else [Folded(f"{len(remarks):,} notes", remarks)]
+
+
+def _headline(rows: list[Any]) -> str:
+    text = f"{rows[0].policy} has the lowest {rows[0].metric}"
+    if all(row.verdict == "worse" for row in rows[1:]):
+        return f"{text}, and beats every other policy."
+    close = [row.policy for row in rows if row.verdict == "not distinguishable"]
+    return f"{text}, but is not distinguishable from {_listed(close)}." if close else f"{text}."
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:4]) + f" and {len(names) - 4:,} more" * (len(names) > 4)
 
 
 def _details(race: list[Cell], rows: list[Any]) -> Iterator[object]:

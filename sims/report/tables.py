@@ -52,7 +52,8 @@ def ranking_table(ranking: list[Any]) -> pd.DataFrame:
             interval = row.interval
         elif row.low == row.high:
             interval = "all runs equal"
-        rows.append((str(row.rank), row.policy, mean, interval, row.verdict, row.told))
+        verdict = row.verdict + f" by {number(row.difference, 3)}" * (row.verdict == "worse")
+        rows.append((str(row.rank), row.policy, mean, interval, verdict, row.told or "nothing"))
     columns = ["#", "policy", metric, INTERVAL, "against the best", "told"]
     table = _table(rows, columns, numeric=["#", metric, INTERVAL])
     return table if any(row.told for row in ranking) else table.iloc[:, :-1]

@@ -8,6 +8,7 @@ Regret is skewed, and Student's interval then falls short on the side of the lon
 (1992, JRSS B 54) cubic transformation of the t statistic removes the first-order effect of skew.
 We move an end of Student's interval to Hall's only where that widens it, since the sample skew
 is itself noisy: Hall's interval alone falls short on symmetric heavy tails, such as differences.
+And we at most double an end's reach: past that the cubic is flat, and adds width but no coverage.
 """
 
 import functools
@@ -41,8 +42,8 @@ class Estimate:
         if math.isnan(stderr):
             return math.nan, math.nan
         quantile = student_quantile(self.samples, level)
-        below = max(quantile, _untransform(quantile, skew))
-        above = max(quantile, -_untransform(-quantile, skew))
+        below = min(max(quantile, _untransform(quantile, skew)), 2 * quantile)
+        above = min(max(quantile, -_untransform(-quantile, skew)), 2 * quantile)
         return self.value - below * stderr, self.value + above * stderr
 
     def p_value(self) -> float:
@@ -54,7 +55,7 @@ class Estimate:
             return 1.0 if self.value == 0 else 0.5 ** (self.samples - 1)
         t, skew = abs(self.value) / stderr, skew if self.value > 0 else -skew
         transformed = t + skew * t * t / 3 + skew * skew * t**3 / 27 + skew / 6
-        return min(1.0, 2 * float(stdtr(self.samples - 1, -min(t, transformed))))
+        return min(1.0, 2 * float(stdtr(self.samples - 1, -min(t, max(transformed, t / 2)))))
 
     @functools.cached_property
     def _moments(self) -> tuple[float, float]:

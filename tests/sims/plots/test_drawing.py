@@ -115,8 +115,9 @@ def test_scaling_shows_the_fit_and_what_theory_allows(sharp, slope):
     assert np.diff(np.log10(ax.lines[-1].get_ydata())) == pytest.approx([2 * slope])
 
 
-def test_thirty_policies_each_keep_one_look_and_all_text_fits():
-    names = [f"FirstArms(UCBV(exploration={i}), arms=1000, {'long, ' * i})" for i in range(30)]
+@pytest.mark.parametrize("padding", ["", "long, "])
+def test_thirty_policies_each_keep_one_look_and_all_text_fits(padding):
+    names = [f"FirstArms(UCBV(exploration={i}), arms=1000, {padding * i})" for i in range(30)]
     result = result_of(
         *(cell(name, NOISE + i) for i, name in enumerate(names)),
         *(cell(name, NOISE + 30 - i, "Q") for i, name in enumerate(names)),

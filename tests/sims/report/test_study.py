@@ -90,6 +90,14 @@ def test_thirty_policies_on_ten_problems_stay_under_5_mb(tmp_path):
     assert "mean rank" in page
 
 
+def test_the_headline_claims_no_more_than_the_runs_show(tmp_path):
+    luck = np.arange(20.0)
+    result = result_of(cell("a", luck), cell("b", luck[::-1] + 0.1), cell("c", luck + 99))
+    page = result.report(tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "a has the lowest regret, but is not distinguishable from b." in page
+    assert "worse by 99" in page
+
+
 def test_failures_and_fresh_measurements_are_reported(tmp_path):
     place = {"problem": "P", "horizon": 1000}
     failures = pd.DataFrame([place | {"policy": "b", "error": "chose arm -1"}])

@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import signal, stats
 
 from sims.verdicts.estimates import linearised, mean_of, total_of
 
@@ -40,7 +40,7 @@ def test_a_symmetric_sample_gets_students_interval():
 
 
 @pytest.mark.parametrize("sign", [1, -1])
-@pytest.mark.parametrize("shift", [0.8, 2.2])
+@pytest.mark.parametrize("shift", [0.8, 2.2, 3.5])
 def test_the_interval_reaches_zero_at_the_p_value(sign, shift):
     estimate = mean_of(sign * (np.random.default_rng(2).lognormal(size=50) - shift), "runs")
     assert min(map(abs, estimate.interval(1 - estimate.p_value()))) == pytest.approx(0, abs=1e-7)
@@ -73,10 +73,8 @@ def test_the_closed_form_is_the_block_bootstrap():
 
 
 def test_blocks_allow_for_dependence_between_rounds():
-    from scipy.signal import lfilter
-
     noise = np.random.default_rng(6).normal(size=(2000, 2000))
-    totals = lfilter([1], [1, -0.8], noise).cumsum(axis=1)[:, 19::20]
+    totals = signal.lfilter([1], [1, -0.8], noise).cumsum(axis=1)[:, 19::20]
     covered = coverage([total_of(each, np.arange(20.0, 2001, 20), "rounds") for each in totals], 0)
     print(f"\nautocorrelated rounds: {covered:.1%}")
     assert 0.93 < covered < 0.97
