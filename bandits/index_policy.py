@@ -12,14 +12,14 @@ from bandits.policy import Plan, Policy
 from bandits.shortcuts.lead import Lead
 from bandits.shortcuts.shortlist import new_shortlist
 from bandits.shortcuts.ties import new_ties
+from bandits.tallies import Tallies, new_tallies
 from bandits.untried import Untried, new_untried
 from sims import Floats, Match, PluginError, State
 
 
 @dataclass
 class IndexState(State):
-    pulls: Floats
-    totals: Floats
+    tallies: Tallies
     squares: Floats
     untried: Untried
     lead: Lead
@@ -71,10 +71,17 @@ class IndexPolicy(Policy):
 
     def start(self, arms: int) -> IndexState:
         lead = Lead(new_shortlist(self, arms), new_ties(arms))
-        return IndexState(np.zeros(arms), np.zeros(arms), np.zeros(arms), new_untried(arms), lead)
+        return IndexState(new_tallies(arms), np.zeros(arms), new_untried(arms), lead)
 
     def open_arms(self, state: IndexState, arms: int) -> None:
         state.untried.open(arms)
+
+    def close_arm(self, state: IndexState, arm: int) -> None:
+        """Never choose this arm again. Its index must be -inf at a mean of -inf."""
+        if state.tallies.pulls[arm] == 0:
+            state.untried.remove(arm)
+        state.lead.lists.write(self, arm, -1, 1.0, -math.inf, 0.0)
+        state.lead.until = -1
 
     def plan(self, state: IndexState, t: int, limit: int, rng: Generator) -> Plan:
         if state.untried.left:
@@ -85,32 +92,20 @@ class IndexPolicy(Policy):
     def learn(
         self, state: IndexState, arm: int, pulls: int, total: float, squares: float, rng: Generator
     ) -> None:
-        lead = state.lead
-        if state.pulls[arm] == 0:
+        lead, tallies = state.lead, state.tallies
+        if tallies.pulls[arm] == 0:
             state.untried.remove(arm)
             for new in range(state.listed, state.untried.opened):
                 lead.lists.add(new)
             state.listed = state.untried.opened
             lead.place, lead.until = lead.lists.count() - 1, -1
-        state.pulls[arm] += pulls
-        state.totals[arm] += total
+        tallies.add(arm, pulls, total)
         state.squares[arm] += squares
-        count = state.pulls[arm]
-        mean = state.totals[arm] / count
+        count = tallies.pulls[arm]
+        mean = tallies.totals[arm] / count
         variance = max(state.squares[arm] / count - mean * mean, 0.0)
         if not lead.lists.write(self, arm, lead.place, count, mean, variance):
             lead.until = -1
-
-    def best_mean_arm(self, state: IndexState, rng: Generator) -> int:
-        """The arm with the highest observed mean, for a ``recommend`` that wants it."""
-        best, chosen, ties = -math.inf, -1, 0
-        for arm in range(len(state.pulls)):
-            mean = state.totals[arm] / state.pulls[arm]  # NaN, and so never best, if untried
-            if mean >= best:
-                best, ties = mean, ties + 1 if mean == best else 1
-                if rng.random() * ties < 1:
-                    chosen = arm
-        return chosen
 
     def check_declarations(self, match: Match, rng: Generator) -> list[str]:
         return check_index(self, rng)

@@ -35,6 +35,7 @@ class Policy(sims.Policy):
     # "unit" is [0, 1]; "sub-gaussian" is that, or a standard deviation of 1/2.
     needs_rewards: ClassVar[RewardNeeds] = "any"
     takes_new_arms: ClassVar[bool] = False  # it has ``open_arms``, so it suits GrowingArms
+    follows_its_own_choices: ClassVar[bool] = False  # it cannot learn from pulls it did not plan
     restarts: ClassVar[bool] = False  # it has ``stages`` and ``stage_ends``, as Doubling does
     # Set when the policy is bound.
     sample: ClassVar[int] = 0  # arms to draw from a reservoir before the first pull

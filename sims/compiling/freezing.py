@@ -6,7 +6,7 @@ Only attributes whose names occur in reachable code are taken, so Python-side me
 
 import dataclasses
 import inspect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numba
@@ -19,6 +19,8 @@ from sims.compiling.words import word_code, word_type
 from sims.components import Component
 from sims.errors import RegretlabError
 
+_LONGEST_TUPLE = 100
+
 
 @dataclasses.dataclass
 class Frozen:
@@ -30,8 +32,7 @@ class Frozen:
 
     def contents(self) -> tuple[Any, ...]:
         """All that the component's behaviour depends on, ready to be hashed."""
-        values = [v.contents() if isinstance(v, Frozen) else v for v in self.values]
-        return self._numba_type_.name, values, self.opaque
+        return self._numba_type_.name, _mapped(self.values, Frozen, Frozen.contents), self.opaque
 
 
 def freeze(attributes: set[str], components: Sequence[Component]) -> list[Frozen]:
@@ -47,9 +48,7 @@ def freeze(attributes: set[str], components: Sequence[Component]) -> list[Frozen
         if new or id(component) not in code:
             code[id(component)] = Fingerprint(_methods(members))
             names.update(code[id(component)].attributes)
-        for member in members.values():
-            if isinstance(member, Component):
-                take(member)
+        _mapped(tuple(members.values()), Component, take)
 
     def build(component: Component) -> Frozen:
         members = taken[id(component)]
@@ -60,7 +59,7 @@ def freeze(attributes: set[str], components: Sequence[Component]) -> list[Frozen
             if member is None or isinstance(member, bool | np.bool_):
                 constants.append((name, None if member is None else bool(member)))
                 continue
-            value = build(member) if isinstance(member, Component) else member
+            value = _mapped(member, Component, build)
             if (kind := _type_of(value)) is None:
                 opaque[name] = value
             else:
@@ -76,6 +75,13 @@ def freeze(attributes: set[str], components: Sequence[Component]) -> list[Frozen
         for component in components:
             take(component)
     return [build(component) for component in components]
+
+
+def _mapped(value: Any, kind: type, function: Callable[[Any], Any]) -> Any:
+    """``value`` with ``function`` applied to each object of this kind, in plain tuples too."""
+    if type(value) is tuple:
+        return tuple(_mapped(item, kind, function) for item in value)
+    return function(value) if isinstance(value, kind) else value
 
 
 @dataclasses.dataclass(frozen=True)
@@ -106,6 +112,8 @@ def _type_of(value: Any) -> Any:
         return value._numba_type_
     if isinstance(value, str):
         return word_type
+    if isinstance(value, tuple) and (len(value) > _LONGEST_TUPLE or str in map(type, value)):
+        return None
     if isinstance(value, np.ndarray | np.number | int | float | tuple):
         try:
             kind = numba.typeof(value)

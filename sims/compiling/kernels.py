@@ -12,9 +12,10 @@ from numba.core.runtime import rtsys
 
 from sims.compiling import cache
 from sims.compiling.fingerprints import Fingerprint, options_of
-from sims.compiling.freezing import freeze
+from sims.compiling.freezing import Frozen, freeze
 from sims.compiling.pipeline import compile_function
 from sims.compiling.routines import routine
+from sims.compiling.structs import state_classes_in
 from sims.components import Component, State
 from sims.errors import PluginError
 
@@ -36,7 +37,7 @@ class Kernel:
         self._function, self._components = function, components
         self._compiled = compiled and not numba.config.DISABLE_JIT
         self._code = Fingerprint(function)
-        self._frozen = freeze(self._code.attributes, components)
+        self._frozen = self._freeze([])
         self._calls: dict[Any, Callable[..., Any]] = {}
 
     def __call__(self, *arguments: Any) -> Any:
@@ -48,7 +49,10 @@ class Kernel:
             return functools.partial(self._function, *self._components)
         shape = _shape(arguments)
         if shape not in self._calls:
-            self._calls[shape] = functools.partial(self._entry(arguments), *self._frozen)
+            kinds, frozen = tuple(map(numba.typeof, arguments)), self._frozen
+            if states := state_classes_in(kinds):  # their methods may use more of the components
+                frozen = self._freeze(states)
+            self._calls[shape] = functools.partial(self._entry(frozen, kinds), *frozen)
         return self._calls[shape]
 
     @functools.cached_property
@@ -56,23 +60,23 @@ class Kernel:
         """A hash of the code and of every parameter and table that it reads."""
         return Fingerprint(self._code.digest, [part.contents() for part in self._frozen]).digest
 
-    def _entry(self, arguments: tuple[Any, ...]) -> Any:
-        kinds = self._kinds(arguments)
+    def _freeze(self, states: list[type]) -> list[Frozen]:
+        return freeze(self._code.attributes | Fingerprint(states).attributes, self._components)
+
+    def _entry(self, frozen: list[Frozen], given: tuple[Any, ...]) -> Any:
+        kinds = (*map(numba.typeof, frozen), *given)
         key = Fingerprint(self._code.digest, [str(kind) for kind in kinds]).digest
         with global_compiler_lock:
             if key not in _ENTRIES:
                 cpu_target.target_context.refresh()
                 rtsys.initialize(cpu_target.target_context)
-                _ENTRIES[key] = cache.load(key) or self._compile(key, kinds, arguments)
+                _ENTRIES[key] = cache.load(key) or self._compile(key, kinds, given)
         return _ENTRIES[key].entry_point
 
-    def _kinds(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
-        return tuple(numba.typeof(value) for value in (*self._frozen, *arguments))
-
-    def _compile(self, key: str, kinds: tuple[Any, ...], arguments: tuple[Any, ...]) -> Any:
+    def _compile(self, key: str, kinds: tuple[Any, ...], given: tuple[Any, ...]) -> Any:
         # The compiler reads live code, which must still be the code that the key describes.
-        now = Kernel(self._function, *self._components)
-        if now._code.digest != self._code.digest or now._kinds(arguments) != kinds:
+        now = (*map(numba.typeof, self._freeze(state_classes_in(given))), *given)
+        if Fingerprint(self._function).digest != self._code.digest or now != kinds:
             raise PluginError("a plug-in's code changed while it was in use: start again")
         private = routine(self._function).function
         result = compile_function(private, kinds, False, options_of(self._function)[1], entry=True)
@@ -90,4 +94,6 @@ def _shape(value: Any) -> Any:
         return type(value), *map(_shape, value)
     if isinstance(value, State):
         return type(value), *map(_shape, vars(value).values())
-    return (list, _shape(value[0])) if isinstance(value, list) and value else type(value)
+    if isinstance(value, list) and value:
+        return list, _shape(value[0])
+    return getattr(value, "_numba_type_", type(value))

@@ -12,18 +12,25 @@ from sims.compiling.marks import compiled_as
 Value = TypeVar("Value")
 
 
-def _without_counts(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+def without_counts(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    """A new reference to ``value`` that counts only its lists."""
+    value = _stripped(context, builder, kind, value)
+    context.nrt.incref(builder, kind, value)
+    return value
+
+
+def _stripped(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     if isinstance(kind, types.MemInfoPointer):
         return cgutils.get_null_value(value.type)
     model = context.data_model_manager[kind]
     if isinstance(kind, types.BaseTuple):
         members = list(kind)
-    elif hasattr(model, "_members") and not isinstance(kind, types.Container):
+    elif hasattr(model, "_members") and not isinstance(kind, types.Container | types.StructRef):
         members = model._members
     else:
         return value
     for place, member in enumerate(members):
-        inner = _without_counts(context, builder, member, builder.extract_value(value, place))
+        inner = _stripped(context, builder, member, builder.extract_value(value, place))
         value = builder.insert_value(value, inner, place)
     return value
 
@@ -31,9 +38,7 @@ def _without_counts(context: Any, builder: Any, kind: Any, value: Any) -> Any:
 @intrinsic
 def _borrowed(typing_context: Any, kind: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        value = _without_counts(context, builder, kind, args[0])
-        context.nrt.incref(builder, kind, value)  # lists are still counted
-        return value
+        return without_counts(context, builder, kind, args[0])
 
     return kind(kind), generate
 

@@ -57,6 +57,26 @@ def state_key(cls: type) -> str:
     return key
 
 
+def _state_class(key: str) -> type:
+    classes = [] if key in STATE_CLASSES else [State]  # code from the disk cache registered none
+    for cls in classes:
+        classes += cls.__subclasses__()
+        if cls.__name__ == key.rpartition("_")[0]:
+            state_key(cls)
+    return STATE_CLASSES[key]
+
+
+def state_classes_in(kind: Any) -> list[type]:
+    """The class of each state that a value of this type holds."""
+    if isinstance(kind, types.StructRef):
+        return state_classes_in(kind.field_dict["value"])
+    if isinstance(kind, StateType):
+        inner = state_classes_in(tuple(field for _, field in kind.fields))
+        return [_state_class(kind.code), *inner]
+    items = kind if isinstance(kind, tuple | types.BaseTuple) else ()
+    return [cls for item in items for cls in state_classes_in(item)]
+
+
 def state_type(key: str, kinds: list[Any]) -> StateType:
     """The type of a state built from values of these types; a float field given 0 is a float."""
     fields = dataclasses.fields(STATE_CLASSES[key])
@@ -145,11 +165,7 @@ def _unbox_state(kind: StateType, state: Any, c: Any) -> Any:
 
 
 def _rebuild_state(key: str, *values: Any) -> Any:
-    classes = [] if key in STATE_CLASSES else [State]  # code from the disk cache registered none
-    for cls in classes:
-        classes += cls.__subclasses__()
-        state_key(cls)
-    return STATE_CLASSES[key](*values)
+    return _state_class(key)(*values)
 
 
 @box(StateType)

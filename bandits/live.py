@@ -1,0 +1,147 @@
+"""Put a policy to work, one step at a time."""
+
+import math
+import operator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from bandits.policy import NEW_ARM, Policy
+from bandits.rewards import Bernoulli, Rewards
+from bandits.setting import Fact, Setting
+from sims import InputError, Kernel, PluginError, State
+from sims.compiling.handles import held, hold
+
+_ROOM_WITH_NO_HORIZON = 10**9
+
+
+class Live:
+    """The same compiled policy as in a simulation: call ``choose``, then ``update``.
+
+    ``arms`` is their number or their names. Left out, there are infinitely many, numbered from 0,
+    and an unseen number asks for a new one. ``rewards`` states their kind and range: 0 or 1 by
+    default, ``BetaRewards(least=0, most=5)`` for any in a range, or ``Gaussian(sd)``.
+
+    With finitely many arms, most policies take updates late, in any order and for any arm, so a
+    log can be replayed into a new ``Live``. Those that weigh rewards by their own choices refuse.
+
+    >>> from bandits import Thompson
+    >>> live = Live(Thompson(), ["red", "blue"], seed=1)
+    >>> for _ in range(200):
+    ...     arm = live.choose()
+    ...     live.update(arm, arm == "blue")
+    >>> live.choose()
+    'blue'
+    """
+
+    def __init__(
+        self,
+        policy: Policy,
+        arms: int | list[Any] | None = None,
+        *,
+        horizon: int | None = None,
+        rewards: Rewards | None = None,
+        seed: int | None = None,
+        compiled: bool = True,
+    ) -> None:
+        self.pulls = 0
+        self._rewards = rewards or Bernoulli()
+        self._low, self._high = self._rewards.bounds
+        self._is_infinite = arms is None
+        self._names = _arm_names(arms)
+        self._slots = {name: slot for slot, name in enumerate(self._names)}
+        room = int(horizon or _ROOM_WITH_NO_HORIZON)
+        facts = {} if horizon is None else {"horizon": Fact(room)}
+        setting = Setting(len(self._names) or None, room, self._rewards, facts)
+        bound: Any = setting.bind(policy)
+        self._offset, self._factor = setting.record.offset, setting.record.factor
+        self._stages = [(bound, math.inf)]
+        if bound.restarts:
+            self._stages = list(zip(bound.stages, bound.stage_ends.tolist(), strict=False))
+        self._rng, self._compiled = np.random.default_rng(seed), compiled
+        self._arms_seen, self._chosen = 0, -1
+        self._begin_stage()
+
+    def choose(self) -> Any:
+        """The arm to pull next."""
+        if self._is_strict and self._chosen >= 0:
+            return self._names[self._chosen]
+        slot, flags = self._choose(self._session)
+        if self._is_infinite and (slot == len(self._names) or flags & NEW_ARM):
+            self._draw_arm(slot)
+        if not 0 <= slot < len(self._names):
+            raise PluginError(f"the policy chose arm {slot}; it has {len(self._names)} arms")
+        if self._names[slot] is None:
+            self._draw_arm(slot)
+        self._chosen = slot
+        return self._names[slot]
+
+    def update(self, arm: Any, reward: float) -> None:
+        """Tell the policy what ``arm`` paid."""
+        slot = self._slots.get(arm, -1)
+        if slot < 0:
+            raise InputError(f"{arm!r} is not one of the arms")
+        if self._is_strict and slot != self._chosen:
+            raise InputError("this policy can only be told about the arm that it has just chosen")
+        if not self._low <= reward <= self._high or reward - reward != 0:
+            raise InputError(
+                f"the reward {reward} is not a number in [{self._low:g}, {self._high:g}]: "
+                "give Live the right rewards="
+            )
+        if self._rewards.is_bernoulli and reward not in (0, 1):
+            raise InputError(f"the reward {reward} is not 0 or 1: give Live rewards=BetaRewards()")
+        self._update(self._session, slot, (float(reward) - self._offset) * self._factor)
+        self.pulls, self._chosen = self.pulls + 1, -1
+        if self.pulls >= self._stage_end and self._stages:
+            self._begin_stage()
+
+    def _begin_stage(self) -> None:
+        policy, self._stage_end = self._stages.pop(0)
+        self._is_strict = self._is_infinite or policy.follows_its_own_choices
+        if self._is_infinite:  # a sampled arm gets its number when it is first chosen
+            self._names, self._slots = [None] * policy.sample, {}
+        compiled = self._compiled
+        self._session = Kernel(_start, policy, compiled=compiled)(len(self._names), self._rng)
+        self._choose = Kernel(_choose, policy, compiled=compiled).prepare(self._session)
+        self._update = Kernel(_update, policy, compiled=compiled).prepare(self._session, 0, 0.0)
+
+    def _draw_arm(self, slot: int) -> None:
+        if slot == len(self._names):
+            self._names.append(None)
+        self._slots.pop(self._names[slot], None)
+        self._names[slot], self._slots[self._arms_seen] = self._arms_seen, slot
+        self._arms_seen += 1
+
+
+def _arm_names(arms: Any) -> list[Any]:
+    if arms is None:
+        return []
+    names = list(range(operator.index(arms)) if np.ndim(arms) == 0 else arms)
+    if not names or None in names or len(set(names)) < len(names):
+        raise InputError(f"arms should be a count above 0, or distinct names, not {arms!r}")
+    return names
+
+
+@dataclass
+class _Session(State):
+    state: Any
+    rng: Generator
+    t: int = 0
+
+
+def _start(policy: Any, arms: int, rng: Generator) -> Any:
+    return hold(_Session(policy.start(arms), rng))
+
+
+def _choose(policy: Any, handle: Any) -> tuple[int, int]:
+    session = held(handle)
+    slot, _, flags = policy.plan(session.state, session.t, 1, session.rng)
+    return slot, flags
+
+
+def _update(policy: Any, handle: Any, slot: int, reward: float) -> None:
+    session = held(handle)
+    policy.learn(session.state, slot, 1, reward, reward * reward, session.rng)
+    session.t += 1

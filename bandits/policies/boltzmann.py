@@ -1,0 +1,46 @@
+import math
+from dataclasses import dataclass
+
+from numpy.random import Generator
+
+from bandits.policy import Policy
+from bandits.shortcuts.sum_tree import Softmax, new_softmax
+from bandits.tallies import Tallies, new_tallies
+from bandits.untried import Untried, new_untried
+from sims import Positive, State
+
+
+@dataclass
+class Preferences(State):
+    tallies: Tallies
+    untried: Untried
+    weights: Softmax
+
+
+@dataclass(frozen=True)
+class Boltzmann(Policy):
+    """Pull each arm once, then draw an arm with weight ``exp(mean / temperature)``.
+
+    The temperature is in the rewards' own units. It stays fixed, so regret is linear.
+
+    Sutton and Barto (1998), Reinforcement Learning: An Introduction, section 2.3.
+    """
+
+    temperature: Positive = 0.1
+
+    takes_new_arms = True
+
+    def start(self, arms: int) -> Preferences:
+        return Preferences(new_tallies(arms), new_untried(arms), new_softmax(arms, -math.inf))
+
+    def open_arms(self, state: Preferences, arms: int) -> None:
+        state.untried.open(arms)
+
+    def choose(self, state: Preferences, t: int, rng: Generator) -> int:
+        return state.untried.pick(rng) if state.untried.left else state.weights.find(rng.random())
+
+    def update(self, state: Preferences, arm: int, reward: float) -> None:
+        if state.tallies.pulls[arm] == 0:
+            state.untried.remove(arm)
+        state.tallies.add(arm, 1, reward)
+        state.weights.set(arm, state.tallies.mean(arm) / self.temperature)

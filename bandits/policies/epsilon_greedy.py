@@ -1,0 +1,70 @@
+import math
+from dataclasses import dataclass
+
+from numpy.random import Generator
+
+from bandits.index_policy import IndexState
+from bandits.policies.greedy import Greedy
+from bandits.policy import Plan, Policy
+from sims import Positive, Probability, State
+
+
+@dataclass
+class Wanderer(State):
+    greedy: IndexState
+    next_offer: int = -1  # the next round that may explore
+    offered_at: float = 1.0  # the rate that it was drawn with
+
+
+@dataclass(frozen=True)
+class EpsilonGreedy(Policy):
+    """Pull each arm once; then a random arm with probability ``epsilon``, and else be greedy.
+
+    With ``decay_after``, the probability is ``epsilon min(1, decay_after / t)``, which can make
+    regret logarithmic; a constant one makes it linear.
+
+    Auer, Cesa-Bianchi and Fischer (2002), Machine Learning 47.
+    """
+
+    epsilon: Probability = 0.1
+    decay_after: Positive | None = None
+
+    takes_new_arms = True
+
+    @property
+    def greedy(self) -> Greedy:
+        return Greedy().having(rewards_can_be_negative=self.rewards_can_be_negative)
+
+    def rate(self, t: int) -> float:
+        if self.decay_after is None:
+            return self.epsilon
+        return self.epsilon * min(1.0, self.decay_after / t)
+
+    def start(self, arms: int) -> Wanderer:
+        return Wanderer(self.greedy.start(arms))
+
+    def open_arms(self, state: Wanderer, arms: int) -> None:
+        self.greedy.open_arms(state.greedy, arms)
+
+    def plan(self, state: Wanderer, t: int, limit: int, rng: Generator) -> Plan:
+        if not state.greedy.untried.left:
+            if state.next_offer < t:  # the wait is geometric; a fall in the rate thins the offers
+                state.offered_at = self.rate(t)
+                state.next_offer = t + _wait(state.offered_at, rng)
+            if state.next_offer == t:
+                state.next_offer = -1
+                if rng.random() * state.offered_at < self.rate(t):
+                    return int(rng.random() * state.greedy.untried.opened), 1, 0
+            limit = min(limit, max(state.next_offer - t, 1))
+        return self.greedy.plan(state.greedy, t, limit, rng)
+
+    def learn(
+        self, state: Wanderer, arm: int, pulls: int, total: float, squares: float, rng: Generator
+    ) -> None:
+        self.greedy.learn(state.greedy, arm, pulls, total, squares, rng)
+
+
+def _wait(rate: float, rng: Generator) -> int:
+    if not 0 < rate < 1:
+        return 0 if rate else 2**61
+    return int(min(rng.standard_exponential() / -math.log1p(-rate), 2.0**61))

@@ -1,0 +1,50 @@
+import math
+from dataclasses import dataclass
+from typing import Annotated
+
+from numpy.random import Generator
+from pydantic import Field
+
+from bandits.policy import Policy
+from bandits.setting import Setting
+from bandits.shortcuts.sum_tree import Softmax, new_softmax
+from sims import derived
+
+
+@dataclass(frozen=True)
+class Exp3(Policy):
+    """Exponential weights on importance-weighted rewards, mixed with uniform exploration.
+
+    With K arms, one is drawn with probability ``p = (1 - γ) w / Σw + γ / K``, and its weight is
+    multiplied by ``exp(γ reward / (p K))``. For n pulls, ``gamma`` is ``√(K ln K / ((e - 1) n))``
+    unless given, and regret against any rewards is at most ``2.63 √(n K ln K)``.
+
+    Auer, Cesa-Bianchi, Freund and Schapire (2002), SIAM Journal on Computing 32(1).
+    """
+
+    gamma: Annotated[float, Field(gt=0, le=1)] | None = None
+    mixing: float = derived(1.0)
+
+    needs_rewards = "unit"
+    follows_its_own_choices = True
+
+    def bind(self, setting: Setting) -> Policy:
+        if self.gamma is not None:
+            return self.having(mixing=self.gamma)
+        arms, horizon = setting.tell("arms"), setting.tell("horizon")
+        return self.having(
+            mixing=min(math.sqrt(arms * math.log(arms) / (math.e - 1) / horizon), 1.0)
+        )
+
+    def start(self, arms: int) -> Softmax:
+        return new_softmax(arms, 0.0)
+
+    def choose(self, state: Softmax, t: int, rng: Generator) -> int:
+        if rng.random() < self.mixing:
+            return int(rng.random() * len(state.scores))
+        return state.find(rng.random())
+
+    def update(self, state: Softmax, arm: int, reward: float) -> None:
+        if reward > 0:
+            scaled_chance = (1 - self.mixing) * state.chance(arm) * len(state.scores) + self.mixing
+            state.set(arm, state.scores[arm] + self.mixing * reward / scaled_chance)

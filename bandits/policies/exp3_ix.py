@@ -1,0 +1,45 @@
+import math
+from dataclasses import dataclass
+
+from numpy.random import Generator
+
+from bandits.policy import Policy
+from bandits.setting import Setting
+from bandits.shortcuts.sum_tree import Softmax, new_softmax
+from sims import Positive, derived
+
+
+@dataclass(frozen=True)
+class Exp3IX(Policy):
+    """Exponential weights on losses, with implicit exploration in the estimates.
+
+    An arm drawn with probability p has its weight multiplied by
+    ``exp(-η (1 - reward) / (p + η / 2))``. For K arms and n pulls, the ``learning_rate`` η is
+    ``√(2 ln K / (K n))`` unless given, and regret is of order ``√(n K ln K)`` with high
+    probability, not only on average.
+
+    Neu (2015), Advances in Neural Information Processing Systems 28.
+    """
+
+    learning_rate: Positive | None = None
+    rate: float = derived(0.0)
+
+    needs_rewards = "unit"
+    follows_its_own_choices = True
+
+    def bind(self, setting: Setting) -> Policy:
+        if self.learning_rate is not None:
+            return self.having(rate=self.learning_rate)
+        arms = setting.tell("arms")
+        return self.having(rate=math.sqrt(2 * math.log(arms) / (arms * setting.tell("horizon"))))
+
+    def start(self, arms: int) -> Softmax:
+        return new_softmax(arms, 0.0)
+
+    def choose(self, state: Softmax, t: int, rng: Generator) -> int:
+        return state.find(rng.random())
+
+    def update(self, state: Softmax, arm: int, reward: float) -> None:
+        if reward < 1:
+            estimate = (1 - reward) / (state.chance(arm) + self.rate / 2)
+            state.set(arm, state.scores[arm] - self.rate * estimate)

@@ -1,0 +1,57 @@
+from dataclasses import dataclass
+
+from numpy.random import Generator
+
+from bandits.policy import Plan, Policy
+from bandits.rounding import ceil_power
+from bandits.setting import Setting
+from bandits.tallies import Tallies, new_tallies
+from bandits.untried import Untried, new_untried
+from sims import Count, State, derived
+
+
+@dataclass
+class Survey(State):
+    tallies: Tallies
+    untried: Untried
+    chosen: int = -1
+
+
+@dataclass(frozen=True)
+class ExploreThenCommit(Policy):
+    """Pull the arms in turn, ``rounds`` times each; then keep the one with the highest mean.
+
+    ``rounds`` is ``⌈(horizon / arms)^(2/3)⌉`` unless given, for regret of order ``horizon^(2/3)``.
+
+    Lattimore and Szepesvári (2020), Bandit Algorithms, chapter 6.
+    """
+
+    rounds: Count | None = None
+    exploring_pulls: int = derived(0)
+
+    def bind(self, setting: Setting) -> Policy:
+        arms = setting.tell("arms")
+        rounds = self.rounds or ceil_power(setting.tell("horizon") / arms, 2 / 3)
+        return self.having(exploring_pulls=min(rounds * arms, 2**62))
+
+    def start(self, arms: int) -> Survey:
+        return Survey(new_tallies(arms), new_untried(arms))
+
+    def plan(self, state: Survey, t: int, limit: int, rng: Generator) -> Plan:
+        if state.untried.left:
+            return state.untried.pick(rng), 1, 0
+        if t < self.exploring_pulls:  # in the first round's random order
+            return state.untried.arms[-1 - t % state.untried.opened], 1, 0
+        return self.recommend(state, rng), limit, 0
+
+    def learn(
+        self, state: Survey, arm: int, pulls: int, total: float, squares: float, rng: Generator
+    ) -> None:
+        if state.tallies.pulls[arm] == 0:
+            state.untried.remove(arm)
+        state.tallies.add(arm, pulls, total)
+
+    def recommend(self, state: Survey, rng: Generator) -> int:
+        if state.chosen < 0:
+            state.chosen = state.tallies.best_arm(rng)
+        return state.chosen

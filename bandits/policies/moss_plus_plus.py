@@ -1,0 +1,112 @@
+import math
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field
+
+from bandits.index_policy import IndexState
+from bandits.policies.doubling import padded_stages
+from bandits.policies.moss import MOSS
+from bandits.policy import Plan, Policy
+from bandits.setting import Setting
+from bandits.untried import Untried, new_untried
+from sims import Floats, Ints, State, derived
+
+
+@dataclass
+class Rounds(State):
+    """The options of all rounds lie end to end: a round's real arms, then its virtual ones."""
+
+    moss: IndexState
+    arms: Ints  # each real option's arm
+    summed_pulls: Floats  # along each finished round's options
+    undrawn: Untried
+    round: int = -1
+    option: int = 0
+
+
+@dataclass(frozen=True)
+class MOSSPlusPlus(Policy):
+    """MOSS for very many arms of which an unknown share is good.
+
+    With ``p = ⌈log₂ n^hardness⌉`` for n pulls, round i runs MOSS for ``2^(p+i)`` pulls on
+    ``2^(p+2-i)`` arms drawn at random, and on a virtual arm for each earlier round, which replays
+    that round's choices at random. ``hardness`` is the paper's β: 1/2 suits the easiest problems.
+
+    Zhu and Nowak (2020), Advances in Neural Information Processing Systems 33.
+    """
+
+    hardness: Annotated[float, Field(ge=0.5, le=1)] = 0.5
+    rounds: tuple[MOSS, ...] = derived()
+    real_arms: Ints = derived()
+    firsts: Ints = derived()  # each round's first option
+    starts: Ints = derived()  # the pulls before each round
+    pool: int = derived(0)  # the arms to draw from; 0 for a reservoir
+
+    works_on = "both"
+    needs_rewards = "sub-gaussian"
+    follows_its_own_choices = True
+
+    def bind(self, setting: Setting) -> Policy:
+        horizon, pool = setting.tell("horizon"), setting.arms or 0
+        p = max(math.ceil(self.hardness * math.log2(horizon) - 1e-12), 1)
+        real_arms = [min(2 ** (p + 1 - i), pool or 2**62) for i in range(p)]
+        options = [arms + i for i, arms in enumerate(real_arms)]
+        lengths = [min(2 ** (p + 1 + i), horizon) for i in range(p)]
+        setting.reserve(sum(options))
+        signs = {"rewards_can_be_negative": self.rewards_can_be_negative}
+        rounds = [MOSS(n, k).having(**signs) for n, k in zip(lengths, options, strict=True)]
+        return self.having(
+            rounds=padded_stages(rounds),
+            real_arms=np.array(real_arms),
+            firsts=np.cumsum([0, *options]),
+            starts=np.append(np.cumsum([0, *lengths[:-1]]), 2**62),
+            pool=pool,
+            sample=sum(options),
+        )
+
+    def start(self, arms: int) -> Rounds:
+        options = self.firsts[-1]
+        moss = self.rounds[0].start(options)
+        return Rounds(moss, np.zeros(options, np.int64), np.zeros(options), new_untried(self.pool))
+
+    def plan(self, state: Rounds, t: int, limit: int, rng: Generator) -> Plan:
+        if t >= self.starts[state.round + 1]:
+            self._begin_round(state, rng)
+        number = state.round
+        limit = min(limit, self.starts[number + 1] - t)
+        option, pulls, _ = self.rounds[number].plan(state.moss, t, limit, rng)
+        state.option = option
+        while option >= self.firsts[number] + self.real_arms[number]:
+            number, pulls = option - self.firsts[number] - self.real_arms[number], 1
+            option = self._replay(state, number, rng)
+        return state.arms[option], pulls, 0
+
+    def learn(
+        self, state: Rounds, arm: int, pulls: int, total: float, squares: float, rng: Generator
+    ) -> None:
+        self.rounds[state.round].learn(state.moss, state.option, pulls, total, squares, rng)
+
+    def _begin_round(self, state: Rounds, rng: Generator) -> None:
+        moss, summed = self.rounds[0], 0.0
+        for option in range(self.firsts[max(state.round, 0)], self.firsts[state.round + 1]):
+            summed += state.moss.tallies.pulls[option]
+            state.summed_pulls[option] = summed
+            moss.close_arm(state.moss, option)
+        state.round += 1
+        first = self.firsts[state.round]
+        moss.open_arms(state.moss, self.firsts[state.round + 1])
+        state.undrawn.left = self.pool
+        for option in range(first, first + self.real_arms[state.round]):
+            state.arms[option] = state.undrawn.pick(rng) if self.pool else option
+            state.undrawn.left -= 1
+
+    def _replay(self, state: Rounds, number: int, rng: Generator) -> int:
+        low, high = self.firsts[number], self.firsts[number + 1] - 1
+        mass = rng.random() * state.summed_pulls[high]
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (low, middle) if mass < state.summed_pulls[middle] else (middle + 1, high)
+        return int(low)

@@ -1,0 +1,55 @@
+import math
+from dataclasses import dataclass
+
+from numpy.random import Generator
+
+from bandits.policy import Policy
+from bandits.posterior_sampling import Beliefs, PosteriorSampling
+from bandits.setting import Setting
+from sims import derived
+
+
+@dataclass(frozen=True)
+class Thompson(PosteriorSampling):
+    """Pull the arm with the highest draw from ``Beta(1 + successes, 1 + failures)``.
+
+    A reward between 0 and 1 counts as a success with that probability. On Bernoulli arms, regret
+    meets the Lai-Robbins bound in the limit.
+
+    Thompson (1933), Biometrika 25; Agrawal and Goyal (2012), Conference on Learning Theory.
+    """
+
+    rounds_rewards: bool = derived(False)
+
+    needs_rewards = "unit"
+    lowest, highest = 0.0, 1.0
+
+    def bind(self, setting: Setting) -> Policy:
+        return self.having(rounds_rewards=not setting.rewards.is_bernoulli)
+
+    @property
+    def skips(self) -> bool:
+        return not self.rounds_rewards
+
+    def learn(
+        self, state: Beliefs, arm: int, pulls: int, total: float, squares: float, rng: Generator
+    ) -> None:
+        if self.rounds_rewards:
+            total = 1.0 if rng.random() < total else 0.0
+        PosteriorSampling.learn(self, state, arm, pulls, total, squares, rng)
+
+    def draw(self, pulls: float, total: float, rng: Generator) -> float:
+        return rng.beta(1 + total, 1 + pulls - total)
+
+    def log_kernel(self, mean: float, pulls: float, total: float) -> float:
+        return total * math.log(mean) + (pulls - total) * math.log1p(-mean)
+
+    def log_normaliser(self, pulls: float, total: float) -> float:
+        return math.lgamma(pulls + 2) - math.lgamma(total + 1) - math.lgamma(pulls - total + 1)
+
+    def log_slope(self, mean: float, pulls: float, total: float) -> float:
+        return total / mean - (pulls - total) / (1 - mean)
+
+    def centre_and_spread(self, pulls: float, total: float) -> tuple[float, float]:
+        centre = (total + 1) / (pulls + 2)
+        return centre, math.sqrt(centre * (1 - centre) / (pulls + 3))

@@ -1,0 +1,72 @@
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from bandits.policy import Policy
+from sims import Floats, State, compile_options
+
+
+@dataclass
+class Mirror(State):
+    losses: Floats  # estimated totals, less the least of them
+    chances: Floats
+    shift: float = 1.0
+
+
+@dataclass(frozen=True)
+class TsallisINF(Policy):
+    """Mirror descent with the Tsallis entropy: near the best on both random and hostile rewards.
+
+    In round t, an arm with estimated total loss L is drawn with probability ``t / (L + x)²``,
+    where x makes these sum to 1. This is the paper's α = 1/2 with importance-weighted estimates
+    and ``η = 2 / √t``. Regret is at most ``4 √(arms horizon) + 1``, and logarithmic on fixed arms.
+
+    Zimmert and Seldin (2021), Journal of Machine Learning Research 22(28).
+    """
+
+    needs_rewards = "unit"
+    follows_its_own_choices = True
+
+    def start(self, arms: int) -> Mirror:
+        return Mirror(np.zeros(arms), np.zeros(arms))
+
+    def choose(self, state: Mirror, t: int, rng: Generator) -> int:
+        scale = math.sqrt(t + 1)
+        while True:  # Newton's method on total^(-1/2), which is concave and nearly linear in x
+            state.shift = max(state.shift, scale)
+            total, slope = _fill_chances(state.chances, state.losses, state.shift, scale)
+            if abs(total - 1) < 1e-9:
+                break
+            state.shift += scale * total * (math.sqrt(total) - 1) / slope
+        mass = rng.random() * total
+        for arm in range(len(state.chances) - 1):
+            mass -= state.chances[arm]
+            if mass < 0:
+                return arm
+        return len(state.chances) - 1
+
+    def update(self, state: Mirror, arm: int, reward: float) -> None:
+        was_least = state.losses[arm] == 0
+        state.losses[arm] += (1 - reward) / state.chances[arm]
+        if was_least and reward < 1:
+            least = math.inf
+            for loss in state.losses:
+                least = min(least, loss)
+            for other in range(len(state.losses)):
+                state.losses[other] -= least
+            state.shift += least
+
+
+@compile_options(fastmath={"reassoc"})
+def _fill_chances(
+    chances: Floats, losses: Floats, shift: float, scale: float
+) -> tuple[float, float]:
+    total = slope = 0.0
+    for arm in range(len(losses)):
+        root = scale / (losses[arm] + shift)
+        chances[arm] = root * root
+        total += root * root
+        slope += root * root * root
+    return total, slope

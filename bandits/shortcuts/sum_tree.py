@@ -1,0 +1,94 @@
+"""Weights in a binary tree of sums: change one, or draw one in proportion, in log time."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from sims import Floats, State, compile_options
+
+
+@dataclass
+class SumTree(State):
+    """Each sum is recomputed from its two parts, so rounding errors never pile up."""
+
+    sums: Floats  # the root is 1; the leaves are the second half
+
+    def total(self) -> float:
+        return float(self.sums[1])
+
+    def weight(self, arm: int) -> float:
+        return float(self.sums[len(self.sums) // 2 + arm])
+
+    def put(self, arm: int, weight: float) -> None:
+        """Set a weight and leave the sums stale, until ``add_up``."""
+        self.sums[len(self.sums) // 2 + arm] = weight
+
+    def add_up(self) -> None:
+        for node in range(len(self.sums) // 2 - 1, 0, -1):
+            self.sums[node] = self.sums[2 * node] + self.sums[2 * node + 1]
+
+    def set(self, arm: int, weight: float) -> None:
+        node = len(self.sums) // 2 + arm
+        self.sums[node] = weight
+        while node > 1:
+            weight += self.sums[node ^ 1]
+            node >>= 1
+            self.sums[node] = weight
+
+    def find(self, mass: float) -> int:
+        """The arm at ``mass`` along the weights laid end to end; never one with no weight."""
+        node, leaves = 1, len(self.sums) // 2
+        while node < leaves:
+            left = self.sums[2 * node]
+            goes_right = int(mass >= left) & int(self.sums[2 * node + 1] > 0)
+            mass -= left * goes_right
+            node = 2 * node + goes_right
+        return node - leaves
+
+
+def new_sum_tree(arms: int) -> SumTree:
+    leaves = 1
+    while leaves < arms:
+        leaves *= 2
+    return SumTree(np.zeros(2 * leaves))
+
+
+@dataclass
+class Softmax(State):
+    """Weights ``exp(score)``. Scores are kept too, so no weight overflows or is lost to zero."""
+
+    scores: Floats
+    tree: SumTree
+    shift: float = 0.0
+
+    def chance(self, arm: int) -> float:
+        return self.tree.weight(arm) / self.tree.total()
+
+    def find(self, uniform: float) -> int:
+        return self.tree.find(uniform * self.tree.total())
+
+    def set(self, arm: int, score: float) -> None:
+        self.scores[arm] = score
+        self.tree.set(arm, math.exp(min(score - self.shift, 700.0)))
+        if not 1e-100 < self.tree.total() < 1e100:
+            self.recentre()
+
+    @compile_options(inline=False)
+    def recentre(self) -> None:
+        self.shift = -math.inf
+        for score in self.scores:
+            self.shift = max(self.shift, score)
+        for arm in range(len(self.scores)):
+            self.tree.put(arm, math.exp(self.scores[arm] - self.shift))
+        self.tree.add_up()
+
+
+def new_softmax(arms: int, score: float) -> Softmax:
+    """Every arm starts at ``score``: 0 for equal weights, or -inf for none."""
+    softmax = Softmax(np.zeros(arms), new_sum_tree(arms))
+    for arm in range(arms):
+        softmax.scores[arm] = score
+        softmax.tree.put(arm, math.exp(score))
+    softmax.tree.add_up()
+    return softmax

@@ -1,0 +1,57 @@
+"""Keep a state on the compiled side between calls from Python, so that a call copies nothing."""
+
+from typing import Any
+
+from numba.core import types
+from numba.experimental import structref
+from numba.extending import intrinsic
+
+from sims.compiling.marks import compiled_as
+from sims.compiling.primitives import without_counts
+
+
+@structref.register
+class _HandleType(types.StructRef):
+    pass
+
+
+class Handle(structref.StructRefProxy):
+    """What Python gets for a held value."""
+
+
+structref.define_boxing(_HandleType, Handle)
+
+
+def _hold(value: Any) -> Any:
+    handle = structref.new(_handle_type(value))
+    handle.value = value
+    return handle
+
+
+@intrinsic
+def _handle_type(typing_context: Any, kind: Any) -> Any:
+    signature = types.TypeRef(_HandleType([("value", kind)]))(kind)
+    return signature, lambda context, builder, signature, args: context.get_dummy_value()
+
+
+@compiled_as(_hold)
+def hold(value: Any) -> Any:
+    """A handle to ``value``, for a kernel to return and later kernels to take."""
+    return value
+
+
+@intrinsic
+def _held(typing_context: Any, handle: Any) -> Any:
+    kind = handle.field_dict["value"]
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        value = structref._Utils(context, builder, handle).get_data_struct(args[0]).value
+        return without_counts(context, builder, kind, value)
+
+    return kind(handle), generate
+
+
+@compiled_as(_held)
+def held(handle: Any) -> Any:
+    """The value in a handle that is the function's own argument, as if ``borrowed``."""
+    return handle
