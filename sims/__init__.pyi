@@ -18,8 +18,10 @@ from .components import Component as Component
 from .components import State as State
 from .components import derived as derived
 from .engine.checkpoints import checkpoints as checkpoints
+from .engine.progress import Progress as Progress
 from .engine.running import run as run
 from .engine.seeding import run_streams as run_streams
+from .engine.sweeps import sweep as sweep
 from .errors import InputError as InputError
 from .errors import PluginError as PluginError
 from .errors import RegretlabError as RegretlabError

@@ -13,11 +13,14 @@ import numpy as np
 from sims.annotations import Floats, Ints
 from sims.compiling.kernels import Kernel
 from sims.compiling.primitives import borrowed
+from sims.engine.blas import single_blas_thread
 from sims.engine.checkpoints import checkpoints
 from sims.engine.seeding import STREAMS, Words, starting_words, thread_streams
+from sims.errors import PluginError
 from sims.protocol import Match, Run
 
 KEPT_RUNS = 1000  # these are groups of one, so their whole curves are there for quantiles
+_FIND_THE_LINE = "compiled=False (on the command line, --no-compile) shows the line"
 
 
 def group_size(run: int) -> int:
@@ -43,36 +46,55 @@ class Block:
     details: Floats  # groups by details, summed
     seconds: float
 
+    def part(self, first: int, last: int) -> "Block":
+        """Runs ``first`` to ``last - 1``, which must be whole groups of this block."""
+        size, start, end = group_size(first), first - self.first, last - self.first
+        groups = slice(start // size, -(-end // size))
+        curves = self.means[groups], self.squares[groups], self.details[groups]
+        seconds = self.seconds * ((last - first) / (self.last - self.first))
+        return Block(first, last, self.finals[start:end], *curves, seconds)
+
+
+# A running block's line to other threads. Compiled code knows the first two places by number.
+STOP, STEPS_DONE, STARTED_NS = range(3)
+
 
 def new_signals() -> Ints:
-    """Set [0] to stop a block; [1] counts its steps. Padded to keep cache lines apart."""
-    return np.zeros(16, np.int64)
+    return np.zeros(16, np.int64)  # padded to keep cache lines apart
+
+
+def steps_of(match: Match) -> Ints:
+    return checkpoints(match.horizon) if match.steps is None else np.array(match.steps, np.int64)
 
 
 class Simulator:
     """Runs blocks of one match, from any thread."""
 
     def __init__(self, match: Match, seed: int, compiled: bool = True) -> None:
-        self.match, self.seed = match, seed
-        steps = checkpoints(match.horizon) if match.steps is None else match.steps
-        self.steps = np.array(steps, np.int64)
+        self.match, self.seed, self.steps = match, seed, steps_of(match).copy()
         self.compiled = compiled and match.compilable
         self.kernel = Kernel(simulate_block, match.problem, match.policy, compiled=self.compiled)
 
-    def compile(self) -> None:
-        self.kernel.prepare(*self._arguments(self._empty(0, 1), new_signals()))
-
     def simulate(self, first: int, last: int, signals: Ints) -> Block:
-        block = self._empty(first, last)
+        block = self.empty_block(first, last)
         arguments = self._arguments(block, signals)
         call = self.kernel.prepare(*arguments)
-        with np.errstate(all="ignore"):  # as in compiled code
-            start = time.perf_counter()
-            call(*arguments)
-            block.seconds = time.perf_counter() - start
+        with single_blas_thread(), np.errstate(all="ignore"):  # as in compiled code
+            signals[STARTED_NS] = start = time.perf_counter_ns()
+            try:
+                call(*arguments)
+            except (ArithmeticError, IndexError) as error:
+                if not self.compiled:
+                    raise
+                raise PluginError(f"{type(error).__name__}: {error}; {_FIND_THE_LINE}") from error
+            block.seconds = (time.perf_counter_ns() - start) / 1e9
+        if (is_nan := np.isnan(block.finals[:, 0])).any():
+            raise PluginError(
+                f"the {self.match.metrics[0]} of run {first + is_nan.argmax()} is NaN"
+            )
         return block
 
-    def _empty(self, first: int, last: int) -> Block:
+    def empty_block(self, first: int, last: int) -> Block:
         size = group_size(first)
         groups, curve = -((first - last) // size), (len(self.match.metrics), len(self.steps))
         finals, means = np.zeros((last - first, curve[0])), np.zeros((groups, *curve))

@@ -1,109 +1,138 @@
 """``sims.run``: race policies on problems."""
 
+import contextlib
+import functools
 import os
-from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Executor, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, Literal, TypeAlias, TypeVar
 
-import numpy as np
-import pandas as pd
-from threadpoolctl import threadpool_limits
-
-from sims.components import Component
-from sims.engine.blocks import Simulator, block_end, new_signals
-from sims.engine.tally import QUANTILES, Tally
+from sims import limits
+from sims.engine.blas import single_blas_thread
+from sims.engine.cells import Cell
+from sims.engine.manifest import describe
+from sims.engine.planning import Plan, plan
+from sims.engine.progress import Progress, reporting
+from sims.engine.scheduling import Schedule
+from sims.engine.store import open_store
+from sims.engine.sweeps import Sweep
+from sims.engine.tabulating import tabulate
+from sims.engine.workers import Workers
+from sims.errors import InputError
 from sims.protocol import Policy, Problem
 from sims.result import Result
 
+T = TypeVar("T")
+Some: TypeAlias = T | Sweep | Iterable[T | Sweep] | Mapping[str, T | Sweep]
+
 
 def run(
-    problems: Problem | Sequence[Problem] | Mapping[str, Problem],
-    policies: Policy | Sequence[Policy] | Mapping[str, Policy],
-    horizon: int | Sequence[int] | None = None,
-    runs: int = 100,
+    problems: Some[Problem],
+    policies: Some[Policy],
+    horizon: float | Iterable[float] | None = None,
+    runs: int | None = None,
     seed: int = 0,
     jobs: int | None = None,
     compiled: bool = True,
+    executor: Executor | None = None,
+    precision: float | None = None,
+    *,
+    store: str | os.PathLike[str] | None = None,
+    progress: Callable[[Progress], object] | None = None,
+    errors: Literal["raise", "keep"] = "raise",
 ) -> Result:
-    """Run every policy on every problem, ``runs`` times at each horizon."""
-    horizons = horizon if isinstance(horizon, Sequence) else [horizon]
-    cells = [
-        (problem_label, policy_label, problem.bind(policy, each and int(each)))
-        for problem_label, problem in _labelled(problems).items()
-        for each in horizons
-        for policy_label, policy in _labelled(policies).items()
-    ]
-    jobs = jobs or os.cpu_count() or 1
-    parts: dict[str, list[pd.DataFrame]] = {
-        name: [] for name in ("scores", "curves", "finals", "references", "charts", "notes")
-    }
-    problem_of: dict[Any, Problem] = {}
-    with ThreadPoolExecutor(jobs) as pool, threadpool_limits(1):
-        for problem_label, policy_label, match in cells:
-            simulator, tally = Simulator(match, seed, compiled), Tally()
-            simulator.compile()
-            count, edges = 1 if match.deterministic else runs, [0]
-            while edges[-1] < count:
-                edges.append(block_end(edges[-1], -(-count // jobs), count))
-            for block in pool.map(
-                lambda first, last, s=simulator: s.simulate(first, last, new_signals()),
-                edges,
-                edges[1:],
-            ):
-                tally.add(block)
-            key = {"problem": problem_label, "policy": policy_label, "horizon": match.horizon}
-            _tabulate(parts, key, simulator, tally, problem_of)
-    frames = {name: pd.concat(each, ignore_index=True) for name, each in parts.items()}
-    tables = [
-        (label, each, title, table)
-        for (label, each), rows in frames["curves"].groupby(["problem", "horizon"], sort=False)
-        for title, table in problem_of[label, each].tables(rows).items()
-    ]
-    return Result(**frames, tables=tables, manifest={"seed": seed})
+    """Run every policy on every problem at each horizon.
+
+    The numbers depend on the seed alone: not on ``jobs``, ``executor`` or ``store``.
+
+    Args:
+        problems: One, a list or a ``{label: problem}`` dict. Any may be a ``sims.sweep``.
+        policies: Likewise.
+        horizon: The steps in a run, or a list of them. Some problems bring their own.
+        runs: The runs in each cell, 100 by default. With ``precision``, the most that a cell
+            may take, 100,000 by default.
+        seed: Run r meets the same instance under every policy, so comparisons are paired.
+        jobs: The number of threads; by default, one for each usable core.
+        compiled: False runs the same code as plain Python, in this thread, for a debugger.
+        executor: Any ``concurrent.futures.Executor``, or a Dask client, in place of threads.
+        precision: Run each cell until its 95% interval is within this fraction of its mean.
+        store: A folder that keeps finished runs, so that none is computed twice.
+        progress: Called with a ``sims.Progress`` several times a second, from another thread.
+        errors: When a cell fails the others still finish. Then "raise" raises its error, whose
+            ``result`` attribute has the others; "keep" lists it in ``Result.failures``.
+    """
+    planned = plan(problems, policies, horizon, runs, seed, precision, compiled)
+    return carry_out(planned, jobs, executor, store, progress, errors)
 
 
-def _labelled(given: Any) -> dict[str, Any]:
-    if isinstance(given, Mapping):
-        return dict(given)
-    return {each.label: each for each in ([given] if isinstance(given, Component) else given)}
+def carry_out(
+    planned: Plan,
+    jobs: int | None = None,
+    executor: Any = None,
+    store: str | os.PathLike[str] | None = None,
+    progress: Callable[[Progress], object] | None = None,
+    errors: str = "raise",
+) -> Result:
+    if errors not in ("raise", "keep"):
+        raise InputError(f"errors should be 'raise' or 'keep', not {errors!r}")
+    with (
+        _workers(planned, jobs, executor) as workers,
+        contextlib.nullcontext() if store is None else open_store(Path(store)) as kept,
+        single_blas_thread(),
+    ):
+
+        def complete(cells: list[Cell]) -> list[Cell]:
+            if cells:
+                schedule = Schedule(cells, workers.block_seconds, kept)
+                with reporting(progress, schedule, workers):
+                    workers.complete(schedule)
+            return cells
+
+        remeasured = complete(_best_settings_afresh(complete(planned.cells)))
+    result = tabulate(planned, remeasured, functools.partial(describe, planned))
+    error = next((cell.error for cell in planned.cells + remeasured if cell.error), None)
+    if error and errors == "raise":
+        error.result = result  # type: ignore[attr-defined]
+        raise error
+    return result
 
 
-def _tabulate(parts: Any, key: Any, simulator: Simulator, tally: Tally, problem_of: Any) -> None:
-    match, steps, curves = simulator.match, simulator.steps, tally.curves()
-    metrics, finals = np.array(match.metrics), tally.finals
-    place = {"problem": key["problem"], "horizon": match.horizon}
-    quantiles = np.quantile(finals, list(QUANTILES.values()), axis=0)
-    scores = {
-        **key,
-        "runs": tally.runs,
-        "metric": metrics,
-        "mean": curves["mean"][:, -1],
-        "stderr": curves["stderr"][:, -1],
-        "seconds": tally.seconds,
-        **dict(zip(QUANTILES, quantiles, strict=True)),
-        "worst": finals.max(axis=0),
-        "told": ", ".join(match.told),
-        "unit": match.unit,
-        "deterministic": match.deterministic,
-        "cumulative": match.cumulative,
-        "exponent": np.nan if match.exponent is None else match.exponent,
-        "lower_bound": np.nan if match.lower_bound is None else match.lower_bound,
-    }
-    parts["scores"].append(pd.DataFrame(scores))
-    flat = {name: values.ravel() for name, values in curves.items()}
-    axes = {"metric": metrics.repeat(len(steps)), "step": np.tile(steps, len(metrics))}
-    parts["curves"].append(pd.DataFrame({**key, **axes, **flat}))
-    axes = {"metric": metrics.repeat(tally.runs), "run": np.tile(range(tally.runs), len(metrics))}
-    parts["finals"].append(pd.DataFrame({**key, **axes, "value": finals.T.ravel()}))
-    parts["notes"].append(pd.DataFrame({**key, "note": pd.Series(match.notes, dtype=str)}))
-    empty = {"title": "", "kind": "", "x_label": "", "y_label": "", "series": "", "x": 0.0}
-    parts["charts"].append(pd.DataFrame({**key, **empty, "y": np.zeros(0)}))
-    for chart in match.problem.charts(match.policy, *tally.details()):
-        names = {n: getattr(chart, n) for n in ("title", "kind", "x_label", "y_label")}
-        parts["charts"].append(chart.points.assign(**key, **names))
-    if (key["problem"], match.horizon) not in problem_of:
-        problem_of[key["problem"], match.horizon] = match.problem
-        lines = match.problem.references(steps)
-        for label, values, at in [("", [], steps[:0]), *((n, v, steps) for n, v in lines.items())]:
-            line = {**place, "label": label, "step": at, "value": np.asarray(values, float)}
-            parts["references"].append(pd.DataFrame(line))
+@contextlib.contextmanager
+def _workers(planned: Plan, jobs: int | None, executor: Any) -> Iterator[Workers]:
+    jobs = None if jobs is None else limits.whole("jobs", jobs, 1, limits.JOBS)
+    if executor is None:
+        yield Workers(planned.jobs(jobs))
+    elif isinstance(executor, ThreadPoolExecutor):
+        yield Workers(planned.jobs(jobs or executor._max_workers), executor)
+    elif type(executor).__module__.partition(".")[0] == "distributed":
+        from sims.engine.cluster import ClusterWorkers
+
+        with contextlib.closing(ClusterWorkers(executor, jobs, planned.cells)) as workers:
+            yield workers
+    elif hasattr(executor, "submit"):
+        from sims.engine.remote import RemoteWorkers
+
+        yield RemoteWorkers(executor, jobs, planned.cells)
+    else:
+        raise InputError(f"executor should be a concurrent.futures.Executor, not {executor!r}")
+
+
+def _best_settings_afresh(cells: list[Cell]) -> list[Cell]:
+    """The winner of each sweep again, on runs that played no part in choosing it."""
+    swept: dict[Any, list[tuple[float, Cell]]] = {}
+    for cell in cells:
+        if cell.policy.group is not None and cell.statistics:
+            key = cell.problem.label, cell.match.horizon, cell.policy.group
+            swept.setdefault(key, []).append((cell.statistics.curves["mean"][0, -1], cell))
+    again = []
+    for scored in swept.values():
+        best = min(scored, key=lambda each: each[0])[1]
+        if best.match.deterministic:
+            best.notes.append("Best of its sweep in hindsight, with no fresh runs to check it.")
+            continue
+        seed = best.seed + limits.SEED + 1  # beyond any that a user can give
+        again.append(
+            Cell(best.problem, best.policy, best.match, seed, best.target, None, best.compiled)
+        )
+    return again

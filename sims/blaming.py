@@ -1,0 +1,50 @@
+"""Turn whatever a plug-in raises into one of our errors, naming the user's file and line."""
+
+import contextlib
+import functools
+import sys
+import sysconfig
+import traceback
+from collections.abc import Iterator
+
+from sims.errors import InputError, PluginError, RegretlabError
+
+_OUR_PACKAGES = ("active", "bandits", "experts", "sims")
+
+
+@contextlib.contextmanager
+def blaming(subject: str) -> Iterator[None]:
+    """Raise any error from the block as a RegretlabError that starts with ``subject``."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        if type(error).__name__ == "BdbQuit":  # the user left the debugger
+            raise
+        kind = InputError if isinstance(error, InputError | MemoryError) else PluginError
+        raise kind(f"{subject}: {_explained(error)}") from error
+
+
+def is_users(module: object, file: str) -> bool:
+    """Whether code is neither ours, nor Python's, nor an installed package's."""
+    is_ours = str(module).partition(".")[0] in _OUR_PACKAGES
+    return not (is_ours or file.startswith(_installed()) or "site-packages" in file)
+
+
+@functools.cache
+def _installed() -> tuple[str, ...]:
+    return ("<frozen", "<string>", sysconfig.get_path("stdlib"), sys.prefix + "/lib")
+
+
+def _explained(error: BaseException) -> str:
+    if isinstance(error, RegretlabError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "out of memory; use fewer jobs or a smaller problem"
+    if isinstance(error, SyntaxError):
+        return f"{error.filename}, line {error.lineno}: {type(error).__name__}: {error.msg}"
+    places = [
+        f"{frame.f_code.co_filename}, line {line}: "
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if is_users(frame.f_globals.get("__name__"), frame.f_code.co_filename)
+    ]
+    return f"{''.join(places[-1:])}{type(error).__name__}: {error}".removesuffix(": ")

@@ -1,0 +1,89 @@
+"""A cell: one policy on one problem at one horizon, from its first run to its statistics."""
+
+import functools
+import math
+
+from sims.annotations import Ints
+from sims.engine.blocks import Block, Simulator, block_end, steps_of
+from sims.engine.entrants import Entrant
+from sims.engine.tally import Statistics, Tally
+from sims.errors import RegretlabError
+from sims.protocol import Match
+
+FIRST_LOOK = 100  # fewer runs of a heavy-tailed score understate its spread
+_STANDARD_ERRORS = 2.0  # in half a 95% interval, from 100 runs on
+
+
+class Cell:
+    """Wants ``target`` runs. With a precision, the target rises until the mean is that exact.
+
+    It is raised only once all the runs before it are in, from their scores alone. So the
+    number of runs is the same however they were shared out.
+    """
+
+    def __init__(
+        self,
+        problem: Entrant,
+        policy: Entrant,
+        match: Match,
+        seed: int,
+        runs: int,
+        precision: float | None,
+        compiled: bool,
+    ) -> None:
+        self.problem, self.policy, self.match, self.seed = problem, policy, match, seed
+        self.compiled = compiled and match.compilable
+        self.steps: Ints = steps_of(match)
+        self.most = 1 if match.deterministic else runs
+        self.precision = None if match.deterministic else precision
+        self.target = min(self.most, FIRST_LOOK) if self.precision else self.most
+        self.claimed = 0  # runs before this are done or under way
+        self.timed_runs, self.seconds = 0, 0.0
+        self.notes = list(match.notes)
+        self.statistics: Statistics | None = None
+        self.error: RegretlabError | None = None
+        self._tally = Tally()
+
+    @property
+    def name(self) -> str:
+        return f"{self.policy.label} on {self.problem.label}"
+
+    @property
+    def is_over(self) -> bool:
+        return self.statistics is not None or self.error is not None
+
+    @functools.cached_property
+    def simulator(self) -> Simulator:
+        return Simulator(self.match, self.seed, self.compiled)
+
+    def add(self, block: Block) -> None:
+        self.timed_runs += block.last - block.first
+        self.seconds += block.seconds
+        self._tally.add(block)
+        if self._tally.runs == self.target and self.precision:
+            self._look(self.precision)
+        if self._tally.runs == self.target:
+            self.statistics = self._tally.statistics()
+            self._release()
+
+    def fail(self, error: RegretlabError) -> None:
+        self.error = error
+        self._release()
+
+    def _release(self) -> None:
+        self._tally = Tally()
+        vars(self).pop("simulator", None)
+
+    def _look(self, precision: float) -> None:
+        scores, runs = self._tally.finals[:, 0], self.target
+        if runs > 1 and math.isfinite(mean := abs(float(scores.mean()))):
+            half_width = _STANDARD_ERRORS * float(scores.std(ddof=1)) / math.sqrt(runs)
+            if half_width <= precision * mean:
+                return
+            # The width falls as the root of the runs. Overshoot a little, to look seldom.
+            excess = half_width / max(precision * mean, half_width / 3)
+            wanted = min(math.ceil(runs * max(1.1 * excess**2, 1.2)), self.most)
+            while self.target < wanted:
+                self.target = block_end(self.target, wanted - self.target, self.most)
+        if self.target == runs:
+            self.notes.append(f"Stopped at {runs:,} runs, short of precision {precision:g}.")

@@ -1,0 +1,123 @@
+"""Check a study and bind all its cells, so that what cannot work is refused before any work."""
+
+import numbers
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from sims import limits
+from sims.blaming import blaming
+from sims.engine.cells import Cell
+from sims.engine.entrants import Entrant, entrants
+from sims.errors import InputError, PluginError
+from sims.protocol import Match, Policy, Problem
+
+USUAL_RUNS = 100
+USUAL_CAP = 100_000  # on the runs of a cell that aims at a precision
+_SURELY_FREE = 2**27  # bytes; asking the system would cost more than a small study
+_ROW_BYTES = 100  # in a result's table, besides the labels
+
+
+@dataclass
+class Plan:
+    """A study that is known to be within the limits, with cells that have yet to run."""
+
+    problems: list[Entrant]
+    policies: list[Entrant]
+    horizons: list[int | None]
+    runs: int
+    seed: int
+    precision: float | None
+    compiled: bool
+    cells: list[Cell]
+
+    def jobs(self, asked: int | None) -> int:
+        """How many runs to hold in memory at once: those asked for, or one a core if they fit."""
+        jobs = limits.usable_cores() if asked is None else asked
+        largest = max(self.cells, key=lambda cell: cell.match.memory)
+        each = largest.match.memory
+        if each * jobs <= _SURELY_FREE:
+            return jobs
+        fitting = limits.usable_memory() // each
+        at_once = min(jobs, sum(cell.most for cell in self.cells)) if largest.compiled else 1
+        if fitting >= at_once or (fitting and asked is None):
+            return int(min(jobs, fitting))
+        advice = f"use at most {fitting} jobs" if fitting else "make the problem smaller"
+        raise InputError(
+            f"{largest.name}: a run needs about {_gigabytes(each)} of memory and this machine "
+            f"has {_gigabytes(limits.usable_memory())}; {advice}"
+        )
+
+
+def plan(
+    problems: Any,
+    policies: Any,
+    horizon: Any,
+    runs: Any,
+    seed: Any,
+    precision: Any,
+    compiled: bool,
+) -> Plan:
+    problems, policies = entrants(problems, Problem), entrants(policies, Policy)
+    horizons, precision = _horizons(horizon), _precision(precision)
+    if runs is None:
+        runs = USUAL_CAP if precision else USUAL_RUNS
+    runs = limits.whole("runs", runs, 1, limits.RUNS)
+    seed = limits.whole("seed", seed, 0, limits.SEED)
+    if (count := len(problems) * len(policies) * len(horizons)) > limits.CELLS:
+        raise InputError(
+            f"the study has {count:,} cells (problems × policies × horizons); "
+            f"the limit is {limits.CELLS:,}"
+        )
+    cells = {}
+    for problem in problems:
+        for each in horizons:
+            for policy in policies:
+                match = _bind(problem, policy, each)
+                # A problem may shorten two horizons to one.
+                key = problem.label, policy.label, match.horizon
+                cells[key] = Cell(problem, policy, match, seed, runs, precision, compiled)
+    _check_result_fits(cells.values())
+    return Plan(problems, policies, horizons, runs, seed, precision, compiled, [*cells.values()])
+
+
+def _horizons(given: Any) -> list[int | None]:
+    if given is None:
+        return [None]
+    listed = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not listed:
+        raise InputError("the list of horizons is empty")
+    return [*dict.fromkeys(limits.whole("horizon", each, 1, limits.HORIZON) for each in listed)]
+
+
+def _precision(given: Any) -> float | None:
+    if given is None:
+        return None
+    if not (isinstance(given, numbers.Real) and 0 < given < 1):  # type: ignore[operator]
+        raise InputError(f"precision should be a fraction of the mean, such as 0.01, not {given!r}")
+    return float(given)
+
+
+def _bind(problem: Entrant, policy: Entrant, horizon: int | None) -> Match:
+    with blaming(f"{policy.label} on {problem.label}"):
+        match = problem.component.bind(policy.component, horizon)
+        if not isinstance(match, Match):
+            raise PluginError(f"bind should return a sims.Match, not {match!r}")
+        limits.whole("horizon", match.horizon, 1, limits.HORIZON)
+    return match
+
+
+def _check_result_fits(cells: Iterable[Cell]) -> None:
+    size = sum(
+        (cell.target + len(cell.steps)) * len(cell.match.metrics) * (_ROW_BYTES + len(cell.name))
+        for cell in cells
+    )
+    if size > _SURELY_FREE and size > limits.usable_memory():
+        raise InputError(
+            f"the results would need about {_gigabytes(size)} of memory and this machine has "
+            f"{_gigabytes(limits.usable_memory())}; use fewer runs or split the study"
+        )
+
+
+def _gigabytes(size: int) -> str:
+    return f"{size / 1e9:,.1f} GB"

@@ -1,0 +1,93 @@
+"""Keep workers busy with a schedule's tasks. The usual workers are this process's threads."""
+
+import functools
+import os
+import queue
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+
+from sims import limits
+from sims.annotations import Ints
+from sims.blaming import blaming
+from sims.engine.blocks import STOP, Block, Simulator
+from sims.engine.scheduling import Schedule, Task
+from sims.errors import RegretlabError
+
+Outcome = Block | RegretlabError
+
+
+class Workers:
+    """Threads, which compiled code leaves free to run together."""
+
+    block_seconds = 0.25
+    is_local = True
+
+    def __init__(self, jobs: int, executor: Executor | None = None) -> None:
+        self.jobs, self._executor = jobs, executor
+        self.running: dict[Task, Future[Outcome]] = {}
+
+    def lanes(self) -> int:
+        """How many tasks to keep under way."""
+        return self.jobs
+
+    def complete(self, schedule: Schedule) -> None:
+        """Run every task. On any way out, Ctrl-C included, those still running are stopped."""
+        self._done: queue.SimpleQueue[Task] = queue.SimpleQueue()
+        try:
+            while True:
+                while len(self.running) < self.lanes() and (task := schedule.take(self.lanes())):
+                    self.start(task)
+                if not self.running:
+                    return
+                try:
+                    task = self._done.get(timeout=0.1)  # an endless wait can miss Ctrl-C
+                except queue.Empty:
+                    continue
+                if (outcome := self.outcome(task, self.running.pop(task))) is not None:
+                    schedule.finish(task, outcome)
+                if task.cell.error:
+                    self._stop([each for each in self.running if each.cell is task.cell])
+        finally:
+            self._stop(list(self.running))
+
+    def start(self, task: Task) -> None:
+        cell = task.cell
+        work = functools.partial(
+            attempt, cell.name, cell.simulator, task.first, task.last, task.signals
+        )
+        if cell.compiled or self._executor:
+            self.watch(task, (self._executor or _threads()).submit(work))
+        else:  # in the caller's thread, where a debugger is
+            future: Future[Outcome] = Future()
+            self.watch(task, future)
+            future.set_result(work())
+
+    def watch(self, task: Task, future: "Future[Outcome]") -> None:
+        self.running[task], done = future, self._done
+        future.add_done_callback(lambda _: done.put(task))
+
+    def outcome(self, task: Task, future: "Future[Outcome]") -> Outcome | None:
+        """What a finished task gave, or None if there is nothing to record."""
+        return None if future.cancelled() and task.cell.is_over else future.result()
+
+    def _stop(self, tasks: list[Task]) -> None:
+        for task in tasks:
+            task.signals[STOP] = 1
+            self.running[task].cancel()
+
+
+def attempt(name: str, simulator: Simulator, first: int, last: int, signals: Ints) -> Outcome:
+    try:
+        with blaming(name):
+            return simulator.simulate(first, last, signals)
+    except RegretlabError as error:
+        return error
+
+
+@functools.cache
+def _threads() -> Executor:
+    """Kept between studies, since a new thread costs more than a short one. It grows on demand."""
+    return ThreadPoolExecutor(limits.JOBS, thread_name_prefix="regretlab")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_threads.cache_clear)
