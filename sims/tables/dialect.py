@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 # In order of preference: tabs and semicolons are seldom in every row by chance, as commas are.
 SEPARATORS = "\t;,|"
 ONE_COLUMN = "\x1f"  # a separator that nobody types
-_ENCLOSED = re.compile(r'(?m)(?:^|(?<=[\t;,|])) *+"(?!\t)(?:[^"]++|"")*+"(?= *+(?:[\t;,|]|$))')
+_ENCLOSED = re.compile(r'(?m)(?:^|(?<=[\t;,|])) *+"(?:[^"]++|"")*+"(?= *+(?:[\t;,|]|$))')
 _SAMPLE_BYTES = 1 << 20
 _SAMPLE_LINES = 40
 

@@ -26,6 +26,9 @@ _LONG_RUN = 20
 
 def kind_of(name: str, cells: Cells, is_first: bool) -> Kind:
     words = " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    is_named_for_it = not name or any(p.fullmatch(words) for p in (_IDENTIFIER, _DATE, _PERIOD))
+    if not is_named_for_it and _has_plain_fractions(spread(cells)):
+        return "number"
     sample = _present(spread(cells))
     if len(sample) < 100 and len(cells) > 2000:
         sample = spread(_present(cells))
@@ -47,6 +50,15 @@ def kind_of(name: str, cells: Cells, is_first: bool) -> Kind:
         return "identifier"
     suspected = is_first or _COUNTER.fullmatch(words) is not None
     return "identifier" if _counts_rows(cells, sample, suspected) else "number"
+
+
+def _has_plain_fractions(cells: Cells) -> bool:
+    """Settles most columns of a wide table without compiling a pattern for each."""
+    try:
+        values = cells.cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        return False
+    return bool((values > np.floor(values)).any())
 
 
 def _present(cells: Cells) -> Cells:

@@ -19,6 +19,9 @@ def locate(rows: Rows, header: bool | None) -> tuple[int, bool]:
     filled = filled or [index for index, row in enumerate(rows) if any(row)]
     if header is False:
         return filled[0], False
+    # A comment may hold separators, but then seldom as many as the table's rows.
+    width = len(rows[filled[-1]])
+    filled = [i for i in filled if len(rows[i]) == width or not rows[i][0].startswith("# ")]
     start = _below_titles(rows, filled)
     body = [rows[index] for index in filled if index > start]
     return start, header or _is_header(rows[start], body)
@@ -30,9 +33,9 @@ def is_remark(row: Sequence[str]) -> bool:
 
 
 def _below_titles(rows: Rows, filled: list[int]) -> int:
-    lower = [rows[index] for index in filled[len(filled) // 2 :]]
+    lower = [rows[index] for index in filled[2 * len(filled) // 3 :]]
     columns = range(max(map(len, lower)))
-    used = [c for c in columns if _mostly([bool(_at(row, c)) for row in lower])]
+    used = [c for c in columns if any(_at(rows[index], c) for index in filled)]
     valued = [c for c in used if _mostly([_is_value(_at(row, c)) for row in lower])]
 
     def names_all(index: int) -> bool:
@@ -40,7 +43,7 @@ def _below_titles(rows: Rows, filled: list[int]) -> int:
         return all(_at(rows[index], c) for c in used if c > 0) and not holds_values(index)
 
     def holds_values(index: int) -> bool:
-        return bool(valued) and all(_is_value(_at(rows[index], c)) for c in valued)
+        return bool(valued) and all(_is_datum(_at(rows[index], c)) for c in valued)
 
     # Export details can be as wide as the table; then a gap parts them from the header.
     for index, below in pairwise(filled[1:13]):
@@ -73,7 +76,7 @@ def _is_header(first: Sequence[str], body: Rows) -> bool:
     ]
     if any(not _is_value(top) and not is_gap(top) for top in tops):
         return True
-    if any(map(_is_value, tops or first)):
+    if any(map(_is_datum, tops or first)):
         return False
     return not any(top in cells for top, cells in zip(first, columns, strict=True))
 
@@ -84,6 +87,10 @@ def _at(row: Sequence[str], column: int) -> str:
 
 def _is_value(cell: str) -> bool:
     return _VALUE.fullmatch(cell) is not None
+
+
+def _is_datum(cell: str) -> bool:
+    return _is_value(cell) or (cell != "" and is_gap(cell))
 
 
 def _mostly(flags: Sequence[bool]) -> bool:

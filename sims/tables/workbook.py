@@ -39,7 +39,7 @@ def _table_sheet(path: Path) -> list[list[str]]:
         for about in book.sheets_metadata:
             if about.visible != python_calamine.SheetVisibleEnum.Visible:
                 continue
-            sheet = book.get_sheet_by_name(about.name)
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
             rows = sheet.to_python(skip_empty_area=False)
             is_table = min(sheet.width, sheet.height) > 1 or not _is_note(rows)
             if is_table or len(rows) > len(longest):

@@ -87,11 +87,13 @@ def _fields(values: Any, dialect: Dialect) -> Cells:
         if dialect.decimal == ".":
             return cells
         cells = pc.replace_substring(cells, ".", dialect.decimal)
+    elif _are_plain_numbers(cells):
+        return cells
     else:
         cells = formulas.protect(cells)
     # A spreadsheet may split on a separator other than ours, and so start a cell with a formula.
     marks = '"\r\n\t;|' + dialect.separator
-    special = rf"[{marks}]|,\s*[-+=@]|^# |^```"
+    special = rf"[{marks}]|,\s*[-+=@]|^(?:# |```|\x{{feff}})"
     needs_quotes = pc.match_substring_regex(cells, special)
     if not pc.any(needs_quotes).as_py():
         return cells
@@ -100,3 +102,12 @@ def _fields(values: Any, dialect: Dialect) -> Cells:
     return pc.if_else(
         needs_quotes, pc.binary_join_element_wise(quote, doubled, quote, nothing), cells
     )
+
+
+def _are_plain_numbers(cells: Cells) -> bool:
+    """Passed-through numbers need no marks, and parsing shows it sooner than the patterns do."""
+    try:
+        cells[:100].cast(pa.float64())  # Arrow is slow to fail on a long column
+        return bool(pc.all(pc.is_finite(cells.cast(pa.float64()))).as_py())
+    except pa.ArrowInvalid:
+        return False

@@ -1,0 +1,58 @@
+import datetime
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from sims.errors import InputError
+from sims.tables import read_table
+
+
+def test_a_workbook_with_a_cover_note_a_title_and_a_margin(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = "Exported by Ann"
+    sheet = book.create_sheet()
+    for row in (
+        ["Sales"],
+        [],
+        ["date", "code", "y"],
+        [datetime.date(2024, 2, 1), "007", 1.234],
+        [datetime.datetime(2024, 2, 2, 6, 30), 12, None],
+    ):
+        sheet.append([None, *row])
+    book.save(tmp_path / "sales.xlsx")
+    table = read_table(tmp_path / "sales.xlsx")
+    assert table.columns == ["date", "code", "y"]
+    assert list(table.text("code")) == ["007", "12"]
+    np.testing.assert_array_equal(table.numbers("y"), [1.234, np.nan])
+    assert table.dates("date")[1] == np.datetime64("2024-02-02T06:30")
+    assert table.place(0) == "sales.xlsx, row 4"
+
+
+def test_a_workbook_with_a_stray_far_cell_is_refused(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD40000"] = 1
+    book.save(tmp_path / "sales.xlsx")
+    with pytest.raises(InputError, match="over the limit"):
+        read_table(tmp_path / "sales.xlsx")
+
+
+def test_parquet_keeps_values_exactly(tmp_path):
+    frame = pd.DataFrame(
+        {
+            "date": pd.to_datetime(["2024-02-01", None]),
+            "moment": pd.to_datetime(["2024-02-01T10:00+02:00", "2024-02-01T11:00+02:00"]),
+            "y": [0.1 + 0.2, np.nan],
+            "shop": pd.Categorical(["007", None]),
+            "tags": [[1], [2, 3]],
+        },
+        index=["p", "q"],
+    )
+    frame.to_parquet(tmp_path / "sales.parquet")
+    table = read_table(tmp_path / "sales.parquet")
+    kinds = [table.kind(column) for column in table.columns]
+    assert kinds == ["date", "date", "number", "identifier", "text", "identifier"]
+    assert list(table.text("date")) == ["2024-02-01", ""]
+    assert table.dates("moment")[0] == np.datetime64("2024-02-01T08:00")
+    np.testing.assert_array_equal(table.numbers("y"), frame["y"])
