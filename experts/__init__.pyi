@@ -46,3 +46,6 @@ from .rules.voting import VotingRule as VotingRule
 from .rules.vovk_azoury_warmuth import VovkAzouryWarmuth as VovkAzouryWarmuth
 from .rules.weighted_majority import WeightedMajority as WeightedMajority
 from .rules.winnow import Winnow as Winnow
+from .panels.files import ForecastFile as ForecastFile
+from .panels.files import LossFile as LossFile
+from .panels.models import model_panel as model_panel

@@ -6,7 +6,7 @@ _ID = (
     r"|unnamed \d+.*|index|idx|level \d|row(?: ?(?:no|nr|num|number|names?))?|key"
     r"|(?:.* )?(?:id|uuid|guid)|id .*|(?:row|user|item|order|customer|store|shop|product)id"
 )
-_DATE = r"(?:.* )?(?:date|datetime|timestamp)|date .*"
+DATE = r"(?:.* )?(?:date|datetime|timestamp)|date .*"
 COUNTS_TIME = r"(?:t|time|step|round|period|day|week|month|year)(?: (?:no|nr|num|number|index))?"
 _CALENDAR = (
     rf"{COUNTS_TIME}|hour|minute|quarter|weekday|weekend|holiday|dow|doy|yr|wk|hr|epoch"
@@ -30,7 +30,7 @@ def label_reason(name: str, only_certain: bool = False) -> str | None:
 
     A model may well be called "week" or "region", so those names are not certain.
     """
-    reasons = {_ID: "an id or index", _DATE: "a date"}
+    reasons = {_ID: "an id or index", DATE: "a date"}
     if not only_certain:
         reasons |= {_CALENDAR: "a calendar field", _CODE: "a code or label"}
     words = words_of(name)

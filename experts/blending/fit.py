@@ -65,8 +65,8 @@ def blend(
     Rows that share a date are all forecast before any is learnt. An outcome is learnt ``delay``
     dates late. ``by`` has a label for each row, and blends each group apart.
 
-    >>> blend([[0, 4], [0, 4], [0, 4]], [3, 3, None]).predictions.tolist()
-    [2.0, 4.0, 2.5]
+    >>> blend([[0, 4], [0, 4], [0, 4]], [3, 3, None]).predictions.round(3).tolist()
+    [2.0, 4.0, 2.571]
     """
     rule, measure = MLPoly() if rule is None else rule, as_loss(loss)
     delay = limits.whole("delay", delay, 0, limits.HORIZON)

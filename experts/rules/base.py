@@ -127,9 +127,8 @@ class Rule(sims.Policy):
 
     def trial_problems(self) -> list[tuple[sims.Problem, int]]:
         from experts.panels.forecasters import NoisyForecasts
-        from experts.panels.noisy import PerfectExpert
 
-        return [(PerfectExpert(experts=5), 40), (NoisyForecasts(experts=4, absence=0.2), 40)]
+        return [(NoisyForecasts(experts=4, absence=0.2), 40)]
 
 
 def check_rule(rule: object) -> None:

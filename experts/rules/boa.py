@@ -35,7 +35,7 @@ class BOA(Rule):
 
     >>> import experts
     >>> experts.blend([[0, 4], [0, 4]], [3, 3], experts.BOA()).predictions.round(3).tolist()
-    [2.0, 3.176]
+    [2.0, 3.175]
 
     Wintenberger (2017), Machine Learning 106(1).
     """

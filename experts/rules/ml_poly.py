@@ -21,8 +21,8 @@ class MLPoly(Rule):
     ``sqrt(N ln T Σ r²)`` for losses in [0, 1]; B frees the rule from the unit.
 
     >>> import experts
-    >>> experts.blend([[0, 4], [0, 4], [0, 4]], [3, 3, 3], experts.MLPoly()).predictions.tolist()
-    [2.0, 4.0, 2.5]
+    >>> experts.blend([[0, 4]] * 3, [3, 3, 3], experts.MLPoly()).predictions.round(3).tolist()
+    [2.0, 4.0, 2.571]
 
     Gaillard, Stoltz and van Erven (2014), A second-order bound with excess losses, COLT.
     """

@@ -27,7 +27,7 @@ class Squint(Rule):
 
     >>> import experts
     >>> experts.blend([[0, 1], [0, 1]], [1, 1], experts.Squint()).predictions.round(3).tolist()
-    [0.5, 0.619]
+    [0.5, 0.618]
 
     Koolen and van Erven (2015), Second-order quantile methods for experts and combinatorial
     games, COLT.

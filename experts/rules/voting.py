@@ -41,6 +41,11 @@ class VotingRule(Rule):
             return 1.0 if rng.random() < 0.5 else 0.0
         return 1.0 if mean > 0.5 else 0.0
 
+    def trial_problems(self) -> list[tuple[sims.Problem, int]]:
+        from experts.panels.noisy import PerfectExpert
+
+        return [(PerfectExpert(experts=5), 40)]
+
     def counts_mistakes(self) -> bool:
         """Whether a mistake costs 1 and everybody votes, as mistake bounds assume."""
         setting = self.setting

@@ -1,0 +1,96 @@
+"""From a table to rows of the ledger, in agreement with the state if there is one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from experts.blending.columns import Roles, find_roles, why_no_expert
+from experts.blending.ledger import Ledger, Texts
+from experts.blending.state import Settings
+from experts.blending.times import read_times
+from experts.names import words_of
+from sims import Floats, InputError
+from sims.tables import Table
+
+
+def continued_roles(table: Table, asked: Roles, known: Settings, old: Ledger) -> Roles:
+    """The state's roles, as this table spells them. Refuses a table with other experts."""
+    for name in (*known.date, *known.experts):
+        if table.first_of(name) is None:
+            raise InputError(
+                f"The state is from other columns: {table.path.name} has no {name!r}. Add it "
+                "(empty, if that expert is asleep), or start a new state."
+            )
+    date = asked.date or known.date or ["none"]
+    roles = find_roles(table, replace(asked, date=date, experts=asked.experts or known.experts))
+    if _plain([roles.target or ""]) != _plain([known.target]):
+        raise changed_option("--target", known.target, roles.target or "")
+    for name in ("date", "by", "key", "experts"):
+        was, now = getattr(known, name), getattr(roles, name)
+        arrange = sorted if name == "experts" else list
+        if arrange(_plain(was)) != arrange(_plain(now)):
+            raise changed_option(f"--{name}", ",".join(was), ",".join(now))
+    outcomes = np.append(old.outcomes, table.numbers(known.target))
+    excused = {*_plain(known.passed), *_plain([*roles.date, *roles.by, *roles.key])}
+    for column, why in roles.passed.items():
+        if asked.experts or why == "ignored" or _plain([column])[0] in excused:
+            continue
+        if table.kind(column) != "empty" and not why_no_expert(table, column, outcomes):
+            raise InputError(
+                f"The state is from other columns: it has no expert {column!r}. Pass "
+                f"--ignore {column!r}, or start a new state from the whole history."
+            )
+    return replace(roles, experts=[table.find(name) for name in known.experts])
+
+
+def changed_option(option: str, was: str, now: str) -> InputError:
+    before, after = (f"{option} {value!r}" if value else f"no {option}" for value in (was, now))
+    return InputError(
+        f"The state was made with {before}, and this run has {after}. "
+        "Pass the same, or start a new state."
+    )
+
+
+def read_rows(
+    table: Table, roles: Roles, day_first: bool | None, old: Ledger | None
+) -> tuple[Ledger, bool]:
+    """The table's rows as they stand, and whether their times are dates."""
+    times, is_date = read_times(table, roles.date, day_first)
+    keys = [column for column in roles.key if column not in roles.date]
+    for column in keys:
+        if (empty := table.text(column) == "").any():
+            raise InputError(f"{table.place(int(empty.argmax()))}: the key {column!r} is empty.")
+    labels = _labels(table, keys)
+    if len(keys) < len(roles.key):  # a date is the same key however it is spelt
+        labels = labels + " @" + times.astype(str).astype(object)
+    # A column that was empty so far may turn out to hold remarks.
+    unheard = [False] * len(roles.experts) if old is None else np.isnan(old.forecasts).all(axis=0)
+    forecasts = np.full((len(table), len(roles.experts)), np.nan)
+    for k, column in enumerate(roles.experts):
+        if not (unheard[k] and table.kind(column) == "text"):
+            forecasts[:, k] = table.numbers(column)
+    outcomes: Floats = table.numbers(roles.target) if roles.target else np.zeros(len(table))
+    run = 1 if old is None else max(old.fed_in.max(), old.known_in.max()) + 1
+    issued, runs = np.full(len(table), np.nan), np.full(len(table), run)
+    groups = _labels(table, roles.by)
+    return Ledger(groups, labels, times, forecasts, outcomes, issued, runs, runs), is_date
+
+
+def _labels(table: Table, columns: Sequence[str]) -> Texts:
+    """The columns' texts, joined. 17.0 is 17, as pandas writes it either way."""
+    parts = [
+        pd.Series(table.text(column), dtype=str)
+        .str.replace(r"^(-?\d+)\.0$", r"\1", regex=True)
+        .str.replace("|", r"\|", regex=False)
+        for column in columns
+    ]
+    if not parts:
+        return np.full(len(table), "", object)
+    joined = parts[0].str.cat(parts[1:], sep=" | ") if parts[1:] else parts[0]
+    return np.asarray(joined.to_numpy(object))
+
+
+def _plain(names: Sequence[str]) -> list[str]:
+    return [words_of(name).replace(" ", "") for name in names]

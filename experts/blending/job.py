@@ -1,0 +1,204 @@
+"""One run of ``regretlab blend``: read, check, forecast, and only then write."""
+
+import contextlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from experts.blending.columns import BLEND, Roles, find_roles
+from experts.blending.intake import changed_option, continued_roles, read_rows
+from experts.blending.ledger import Merged, merge
+from experts.blending.replay import replay
+from experts.blending.report import Account, write_report
+from experts.blending.state import Settings, holding, load_state, save_state
+from experts.blending.times import day_order
+from experts.checks import Places, extent_of
+from experts.losses import Loss
+from experts.rules.base import Rule
+from experts.scores import standings
+from sims import Floats, InputError
+from sims.components import parameters
+from sims.locking import locked
+from sims.tables import Table, read_table, write_table
+
+OUTPUTS = ("forecasts.csv", "weights.csv", "scores.csv", "report.html")
+
+
+@dataclass(frozen=True)
+class Job:
+    file: Path
+    out: Path
+    roles: Roles
+    rule: Rule
+    loss: Loss
+    gradient: bool = True
+    delay: int = 0
+    state: Path | None = None
+    day_first: bool | None = None
+    rivals: Sequence[Rule] = ()  # scored beside the rule
+    suggested: Sequence[Rule] = ()  # likewise, but left out where they cannot play
+    switches: int = 0
+    seed: int = 0
+    compiled: bool = True
+
+    def options(self) -> dict[str, str]:
+        """The options that decide the forecasts."""
+        return {
+            "--rule": _exactly(self.rule),
+            "--loss": _exactly(self.loss),
+            "--no-gradient": "" if self.gradient else "on",
+            "--delay": str(self.delay),
+            "--seed": str(self.seed),
+        }
+
+
+def run_job(job: Job) -> Account:
+    table = read_table(job.file)
+    _check_outputs(job)
+    with holding(job.state) if job.state else contextlib.nullcontext():
+        roles, merged, settings = _take_in(job, table)
+        account = _forecast(job, table, roles, merged, settings.is_date)
+        with locked(job.out):
+            # The state goes first, so that no forecast is out unless it is on record.
+            if job.state:
+                save_state(job.state, replace(merged.ledger, issued=account.predictions), settings)
+            _write(job.out, table, account)
+    return account
+
+
+def _take_in(job: Job, table: Table) -> tuple[Roles, Merged, Settings]:
+    old, known = load_state(job.state) if job.state and job.state.exists() else (None, None)
+    day_first = job.day_first
+    if old is None or known is None:
+        if not len(table):
+            raise InputError(f"{table.path.name} has a header and no rows.")
+        roles = find_roles(table, job.roles)
+    else:
+        for option, value in job.options().items():
+            if known.options.get(option) != value:
+                raise changed_option(option, known.options.get(option, ""), value)
+        roles = continued_roles(table, job.roles, known, old)
+        day_first = known.day_first if day_first is None else day_first
+    if job.state and not (roles.date or roles.key):
+        raise InputError(
+            f"{table.path.name} has no date column, so --state could not tell a new row from an "
+            "old one. Name the date with --date, or a column that identifies rows with --key."
+        )
+    fed, is_date = read_rows(table, roles, day_first, old)
+    if known and is_date != known.is_date and len(table):
+        raise InputError(
+            f"Column {roles.date[0]!r} holds {'dates' if is_date else 'counts'}, unlike the state's."
+        )
+    if job.state and is_date and day_first is None:
+        day_first = day_order(table, roles.date[0])  # tomorrow's one row may not show it
+    places = Places(roles.experts, table.place)
+    for values in (fed.forecasts, fed.outcomes):
+        extent_of(values, places)
+    job.loss.check(fed.forecasts, fed.outcomes, places)
+    identity = "keys" if roles.key else "times" if job.state else None
+    past = fed.take(slice(0)) if old is None else old
+    settings = Settings(
+        target=str(roles.target),
+        **{name: list(getattr(roles, name)) for name in ("date", "by", "key", "experts")},
+        passed=list(dict.fromkeys([*(known.passed if known else ()), *_settled(table, roles)])),
+        is_date=known.is_date if known else is_date,
+        day_first=day_first,
+        options=job.options(),
+    )
+    return roles, merge(past, fed, identity, bool(roles.date), table.place), settings
+
+
+def _settled(table: Table, roles: Roles) -> list[str]:
+    """The columns that are no experts for good. An empty one may yet fill with forecasts."""
+    return [column for column in roles.passed if table.kind(column) != "empty"]
+
+
+def _forecast(job: Job, table: Table, roles: Roles, merged: Merged, is_date: bool) -> Account:
+    ledger, series = merged.ledger, merged.ledger.series(job.delay)
+    places = Places(roles.experts, lambda entry: _place(table, merged, entry))
+    totals: dict[str, float] = {}
+
+    def play(rule: Rule, issued: Floats | None) -> tuple[Floats, Floats, bool]:
+        rows = replace(series, issued=issued)
+        played = replay(rows, rule, job.loss, job.gradient, places, job.seed, job.compiled)
+        label = rule.label + (", gradient trick" if played[2] else "")
+        total = float(np.nansum(job.loss.of(played[0], ledger.outcomes)))
+        totals[f"{BLEND}: {label}" if rule is job.rule else label] = total
+        return played
+
+    predictions, weights, used_gradient = play(job.rule, ledger.issued)
+    for rule in dict.fromkeys([*job.rivals, *job.suggested]):
+        if rule != job.rule:
+            with contextlib.suppress(*[InputError] * (rule not in job.rivals)):
+                play(rule, None)
+    rows = ledger.forecasts, ledger.outcomes, job.loss, roles.experts
+    scores = standings(*rows, totals, job.switches, series.groups, predictions)
+    method = f"{job.rule.label} under {job.loss.label} loss"
+    method += f", with{'' if used_gradient else 'out'} the gradient trick"
+    method += f", and outcomes delayed by {job.delay:,}" if job.delay else ""
+    return Account(
+        job.file.name,
+        roles,
+        merged,
+        is_date,
+        job.state is not None,
+        method,
+        job.loss,
+        predictions,
+        weights,
+        scores,
+    )
+
+
+def _place(table: Table, merged: Merged, entry: int) -> str:
+    rows = np.flatnonzero(merged.entries == entry)
+    return table.place(int(rows[0])) if len(rows) else f"row {entry + 1} of the state"
+
+
+def _write(out: Path, table: Table, account: Account) -> None:
+    roles, entries, cells = account.roles, account.merged.entries, table.frame
+    weights = pd.DataFrame(account.weights[entries], columns=roles.experts)
+    labels = cells[list(dict.fromkeys([*roles.date, *roles.by, *roles.key]))]
+    if BLEND in cells:
+        earlier = BLEND
+        while earlier in cells:
+            earlier = f"earlier {earlier}"
+        cells = cells.rename(columns={BLEND: earlier})
+    cells[BLEND] = account.predictions[entries]
+    frames = cells, pd.concat([labels, weights], axis=1), account.scores
+    for name, frame in zip(OUTPUTS, frames, strict=False):
+        write_table(frame, out / name, like=table)
+    write_report(out / OUTPUTS[-1], account)
+
+
+def _check_outputs(job: Job) -> None:
+    """Replace only what an earlier blend wrote."""
+    paths = [job.out / name for name in OUTPUTS]
+    for path in paths:
+        for what, given in (("input", job.file), ("state", job.state)):
+            if given and path.resolve() == given.resolve():
+                raise InputError(f"{path} would replace the {what}; choose another --out.")
+    if job.state and job.state.resolve() == job.out.resolve():
+        raise InputError(f"{job.out} cannot be both the state file and the output folder.")
+    there = [path for path in paths if path.exists()]
+    if there and not _is_blend(paths[0]):
+        raise InputError(
+            f"{there[0]} is not from an earlier blend; move it or choose another --out."
+        )
+
+
+def _is_blend(path: Path) -> bool:
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return re.search(rb"[,;\t|]blend\s*$", file.readline(10**7)) is not None
+    return False
+
+
+def _exactly(part: Rule | Loss) -> str:
+    """A label that does not round its numbers."""
+    values = [value for value in parameters(part).values() if isinstance(value, float)]
+    rounded = [repr(value) for value in values if float(f"{value:g}") != value]
+    return " ".join([part.label, *rounded])

@@ -1,0 +1,187 @@
+"""Every row seen so far, with the forecast that was issued for it and the run that brought it.
+
+A rule's own state is never stored. Each run replays the ledger, in which old forecasts are pinned
+and each outcome is learnt at the point where it arrived. So carrying on equals one long run by
+construction, for any rule, and a row can be learnt only once since it has only one entry.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from experts.blending.ordering import edges_of, time_order
+from experts.blending.replay import Series, due_rows
+from sims import Floats, InputError, Ints
+
+Texts = NDArray[np.object_]
+Mask = NDArray[np.bool_]
+_RESAVED = 1e-12  # a spreadsheet keeps 15 digits
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """Columns of equal length. Runs are numbered from 1."""
+
+    groups: Texts
+    keys: Texts
+    times: Floats
+    forecasts: Floats
+    outcomes: Floats
+    issued: Floats  # NaN until the row has been forecast
+    fed_in: Ints  # the run that brought the forecasts
+    known_in: Ints  # the run that brought the outcome
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def columns(self) -> list[Any]:
+        return [getattr(self, field.name) for field in fields(self)]
+
+    def take(self, rows: Any) -> "Ledger":
+        return Ledger(*(column[rows] for column in self.columns()))
+
+    def then(self, other: "Ledger") -> "Ledger":
+        if not len(self):
+            return other
+        return Ledger(*map(np.concatenate, zip(self.columns(), other.columns(), strict=True)))
+
+    def series(self, delay: int) -> Series:
+        """The rows, which must be in order, with the point at which each outcome is learnt."""
+        groups = _codes(self.groups)
+        edges = edges_of(groups)
+        due = due_rows(self.times, edges, delay)
+        offsets = groups * (max(self.fed_in.max(), self.known_in.max()) + 1)
+        arrivals = np.maximum.accumulate(offsets + self.fed_in).searchsorted(
+            offsets + self.known_in
+        )
+        has_sleepers = bool(np.isnan(self.forecasts).any())
+        due = np.maximum(due, arrivals)
+        return Series(self.forecasts, self.outcomes, has_sleepers, edges, due, self.issued)
+
+
+@dataclass(frozen=True)
+class Merged:
+    ledger: Ledger  # in the order of forecasting
+    entries: Ints  # for each row of the file, its entry
+    new: int
+    repeated: int  # rows of the file that had an entry already
+    arrived: int  # outcomes for rows of earlier runs
+    revised: int  # rows whose forecasts are not those that the issued blend used
+
+
+def merge(
+    old: Ledger, fed: Ledger, identity: str | None, is_dated: bool, place: Callable[[int], str]
+) -> Merged:
+    """Add a file's rows. Within its group a row is known by its ``identity``: "keys" or "times".
+
+    With no identity, every row is new. ``place`` names a row of the file.
+    """
+    if not is_dated:
+        fed = replace(fed, times=fed.times + (old.times.max(initial=-1) + 1))
+    both, rows = old.then(fed), np.arange(len(old) + len(fed))
+    groups = _codes(both.groups)
+
+    def refuse(wrong: Mask, complaint: Callable[[int], str]) -> None:
+        if wrong.any():
+            _refuse(place(int(wrong.argmax()) - len(old)), complaint(int(wrong.argmax())))
+
+    def origin(row: int) -> str:
+        return "an earlier run" if row < len(old) else place(row - len(old))
+
+    _check_spellings(old.groups, fed.groups, "group", place)
+    _check_spellings(old.keys, fed.keys, "key", place)
+    ids = rows if identity is None else _codes(groups * len(rows) + _codes(getattr(both, identity)))
+    has_forecast, has_outcome = ~np.isnan(both.forecasts).all(axis=1), ~np.isnan(both.outcomes)
+    first = _first(ids, np.ones(len(rows), bool))
+    advised, observed = _first(ids, has_forecast), _first(ids, has_outcome)
+    refuse(
+        (both.times != both.times[first[ids]]) & is_dated,
+        lambda row: (
+            f"its key has another date in {origin(first[ids[row]])}. If keys repeat from date to "
+            "date, pass the date column to --key as well"
+        ),
+    )
+    revised = np.zeros(len(rows), bool)
+    again = rows[has_forecast & (advised[ids] != rows)]
+    revised[again] = _differ(both.forecasts[again], both.forecasts[advised[ids[again]]]).any(axis=1)
+    refuse(
+        revised & (advised[ids] >= len(old)),
+        lambda row: (
+            f"it has the {'key' if identity == 'keys' else 'date'} of {origin(advised[ids[row]])} "
+            "but other forecasts. Tell such rows apart with --by or --key, or remove one"
+        ),
+    )
+    refuse(
+        has_outcome & _differ(both.outcomes, both.outcomes[observed[ids]]),
+        lambda row: (
+            f"the outcome has changed: it is {both.outcomes[row]:.15g} here, and "
+            f"{both.outcomes[observed[ids[row]]]:.15g} in {origin(observed[ids[row]])}. Restore "
+            "it, or start a new state from the corrected history"
+        ),
+    )
+    merged = replace(
+        both.take(advised),
+        times=both.times[first],
+        outcomes=both.outcomes[observed],
+        known_in=both.known_in[observed],
+    )
+    is_new = advised >= len(old)
+    latest = np.full(groups.max() + 1, -np.inf)
+    np.maximum.at(latest, groups[: len(old)], np.where(np.isnan(old.issued), -np.inf, old.times))
+    refuse(
+        (rows >= len(old)) & (is_new & (merged.times < latest[groups[first]]))[ids],
+        lambda row: (
+            "the row is new, but comes before rows that have been forecast, so its forecast could "
+            "look ahead. Remove it, or start a new state from the whole history"
+        ),
+    )
+    positions = rows.copy()
+    if len(fed):
+        positions[len(old) + time_order(fed.times, groups[len(old) :])] = rows[len(old) :]
+    order = np.lexsort((positions[advised], merged.times, groups[first]))
+    return Merged(
+        merged.take(order),
+        order.argsort()[ids[len(old) :]],
+        new=int(is_new.sum()),
+        repeated=len(fed) - int(is_new.sum()),
+        arrived=int(((observed >= len(old)) & ~is_new).sum()),
+        revised=int(revised.sum()),
+    )
+
+
+def _refuse(place: str, complaint: str) -> NoReturn:
+    raise InputError(f"{place}: {complaint}.")
+
+
+def _codes(values: Any) -> Ints:
+    """Equal values get one number, counting from 0 in the order of first appearance."""
+    return np.asarray(pd.factorize(values)[0], np.int64)
+
+
+def _first(ids: Ints, wanted: Mask) -> Ints:
+    """For each id, its first wanted row; or if it has none, its first row."""
+    first = np.full(ids.max() + 1, 2 * len(ids))
+    np.minimum.at(first, ids, np.arange(len(ids)) + len(ids) * ~wanted)
+    return first % len(ids)
+
+
+def _differ(left: Floats, right: Floats) -> Mask:
+    return ~np.isclose(left, right, rtol=_RESAVED, atol=0, equal_nan=True)
+
+
+def _check_spellings(old: Texts, fed: Texts, what: str, place: Callable[[int], str]) -> None:
+    """Refuse 7 where the state has 007, which would otherwise be learnt again as a new row."""
+    if not len(old):
+        return
+    ours, theirs = (pd.Index(pd.unique(labels), dtype=str) for labels in (old, fed))
+    gone, come = ours.difference(theirs, sort=False), theirs.difference(ours, sort=False)
+    if len(gone) and len(come):
+        was, now = (s.str.lower().str.replace(r"\b0+(\d)", r"\1", regex=True) for s in (gone, come))
+        if (clashes := now.isin(was)).any():
+            label, known = come[clashes][0], gone[was == now[clashes][0]][0]
+            complaint = f"the {what} {label!r} is {known!r} in the state; spell it the same way"
+            _refuse(place(int((fed == label).argmax())), complaint)

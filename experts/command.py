@@ -1,0 +1,110 @@
+"""``regretlab blend``."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_SHOWN = 25  # rows of scores on the screen
+
+
+def blend(
+    file: Annotated[Path, typer.Argument(help="A table with a column for each forecast.")],
+    target: Annotated[str, typer.Option(help="The column of outcomes; empty where unknown.")],
+    out: Annotated[
+        Path | None, typer.Option(help="The folder to write to.", show_default="FILE-blend")
+    ] = None,
+    rule: Annotated[
+        str, typer.Option(help="Such as BOA, 'EWA(learning_rate=0.1)' or mine.py:MyRule.")
+    ] = "MLPoly",
+    loss: Annotated[
+        str, typer.Option(help="square, absolute, percentage, pinball, log, zero_one, mine.py:Loss")
+    ] = "square",
+    quantile: Annotated[
+        float | None, typer.Option(help="For pinball loss.", show_default="0.5")
+    ] = None,
+    gradient: Annotated[
+        bool, typer.Option(help="Use the gradient trick, where the loss and rule allow it.")
+    ] = True,
+    delay: Annotated[int, typer.Option(help="Outcomes are known this many dates late.")] = 0,
+    by: Annotated[list[str] | None, typer.Option(help="Blend each value of it apart.")] = None,
+    state: Annotated[
+        Path | None, typer.Option(help="Carry on from this file, and update it.")
+    ] = None,
+    key: Annotated[
+        list[str] | None, typer.Option(help="What identifies a row.", show_default="the date")
+    ] = None,
+    date: Annotated[
+        list[str] | None, typer.Option(help="The column that orders the rows, or none.")
+    ] = None,
+    day_first: Annotated[
+        bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2024.")
+    ] = None,
+    experts: Annotated[
+        list[str] | None, typer.Option(help="Take only these columns as experts: a,b,c.")
+    ] = None,
+    ignore: Annotated[list[str] | None, typer.Option(help="Columns that are no experts.")] = None,
+    compare: Annotated[
+        list[str] | None, typer.Option(help="A rule to score beside the blend; or all, or none.")
+    ] = None,
+    switches: Annotated[
+        int, typer.Option(help="Score the best sequence of experts with this many switches.")
+    ] = 0,
+    seed: Annotated[int, typer.Option(help="For rules that draw at random.")] = 0,
+    compiled: Annotated[
+        bool, typer.Option("--compile/--no-compile", help="Compile the rule, or run it as Python.")
+    ] = True,
+) -> None:
+    """Blend the forecasts in a file into a better one, with no look-ahead."""
+    from experts.blending.columns import Roles
+    from experts.blending.job import OUTPUTS, Job, run_job
+    from experts.blending.naming import USUAL_RIVALS, built_in_rules, named_loss, named_rule
+    from sims import limits
+
+    compare = compare or []
+    suggested = built_in_rules() if "all" in compare else () if compare else USUAL_RIVALS
+    ignored = dict.fromkeys(ignore or (), "")
+    job = Job(
+        file,
+        out or Path(f"{file.stem}-blend"),
+        Roles(target, date or (), by or (), key or (), experts or (), ignored),
+        named_rule(rule),
+        named_loss(loss, quantile),
+        gradient,
+        limits.whole("--delay", delay, 0, limits.HORIZON),
+        state,
+        day_first,
+        rivals=[named_rule(name) for name in compare if name not in ("all", "none")],
+        suggested=[named_rule(name) for name in suggested],
+        switches=limits.whole("--switches", switches, 0, limits.HORIZON),
+        seed=limits.whole("--seed", seed, 0, limits.SEED),
+        compiled=compiled,
+    )
+    account = run_job(job)
+    for sentence in account.sentences():
+        typer.echo(_printable(sentence))
+    _show(account.scores)
+    saved = f", and the state to {state}" if state else ""
+    typer.echo(_printable(f"Wrote {', '.join(OUTPUTS)} to {job.out}{saved}."))
+
+
+def _show(scores: "pd.DataFrame") -> None:
+    """Every rule and oracle, and the best of the experts."""
+    is_expert = scores["kind"] == "expert"
+    shown = scores[~is_expert | (is_expert.cumsum() <= _MOST_SHOWN - (~is_expert).sum())]
+    if "rmse" in shown:
+        shown = shown.drop(columns=["loss", "blend_loss"])
+    names = shown["name"].map(_printable)
+    width = names.str.len().max()
+    shown = shown.assign(name=names.str.ljust(width)).rename(columns={"name": "name".ljust(width)})
+    typer.echo(f"\n{shown.to_string(index=False, float_format='{:.6g}'.format, na_rep='')}")
+    if len(shown) < len(scores):
+        typer.echo(f"and {len(scores) - len(shown):,} more experts")
+    typer.echo()
+
+
+def _printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text)

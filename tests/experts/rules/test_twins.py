@@ -1,0 +1,102 @@
+from functools import partial
+
+import numpy as np
+import pytest
+from scipy.integrate import quad
+
+import experts
+from experts.rules.squint import log_evidence
+from tests.experts import samples
+from tests.experts.rules import twins
+
+ON_FORECASTS = [
+    (experts.EWA(0.05), partial(twins.play, twins.ewa)),
+    (experts.Hedge(0.05), partial(twins.play, twins.ewa)),
+    (experts.FixedShare(0.05, 0), partial(twins.play, twins.ewa)),
+    (experts.Hedge(), partial(twins.play, twins.hedge)),
+    (experts.FixedShare(0.05, 0.02), partial(twins.play, twins.fixed_share)),
+    (experts.BOA(), partial(twins.play, twins.boa)),
+    (experts.MLPoly(), partial(twins.play, twins.ml_poly)),
+    (experts.MLEWA(), partial(twins.play, twins.ml_ewa)),
+    (experts.MLProd(), partial(twins.play, twins.ml_prod)),
+    (experts.Squint(), partial(twins.play, twins.squint)),
+    (experts.AdaHedge(), partial(twins.play, twins.ada_hedge)),
+    (experts.EWA(), twins.tuned_ewa),
+    (experts.OGD(), twins.ogd),
+    (experts.Ridge(2.0), twins.ridge),
+    (experts.VovkAzouryWarmuth(2.0), partial(twins.ridge, counts_today=True)),
+    (experts.AggregatingAlgorithm(0, 20), twins.aggregating),
+    (experts.FollowTheLeader(), twins.follow_the_leader),
+    (experts.Uniform(), lambda x, y: x.mean(1)),
+]
+
+
+@pytest.mark.parametrize(("rule", "twin"), ON_FORECASTS, ids=[r.label for r, _ in ON_FORECASTS])
+@pytest.mark.parametrize("compiled", [True, False])
+def test_a_rule_follows_its_formula(rule, twin, compiled):
+    for width in (3, 11, 43) if compiled else (3,):  # under, over and far over one vector
+        x, y = samples.forecasts(25, width)
+        fit = experts.blend(x, y, rule, compiled=compiled)
+        np.testing.assert_allclose(fit.predictions, twin(x, y), rtol=1e-8, atol=1e-12)
+
+
+def vote(rule, x, y, seed=0):
+    return experts.blend(x, y, rule, seed=seed, compiled=False).predictions
+
+
+@pytest.mark.parametrize(
+    ("rule", "factor"), [(experts.Halving(), 0.0), (experts.WeightedMajority(0.7), 0.7)]
+)
+def test_a_majority_follows_the_weights(rule, factor):
+    x, y = samples.votes(experts=31)
+    shares = twins.majority(x, y, factor)
+    decided = abs(shares - 0.5) > 1e-9
+    assert (vote(rule, x, y)[decided] == (shares > 0.5)[decided]).all()
+
+
+def test_ties_are_broken_at_random():
+    firsts = [vote(experts.WeightedMajority(), [[0, 1]], [1], seed)[0] for seed in range(40)]
+    assert 8 < sum(firsts) < 32
+
+
+def test_randomised_majority_draws_by_weight():
+    x, y = np.tile([1.0, 0, 0, 0], (2000, 1)), np.full(2000, np.nan)
+    assert vote(experts.RandomisedWeightedMajority(), x, y).mean() == pytest.approx(0.25, abs=0.03)
+
+
+def test_the_perturbed_leader_has_laplace_odds():
+    x, y = np.tile([1.0, 0.0], (3000, 1)), np.append(0, np.full(2999, np.nan))
+    behind = vote(experts.FollowThePerturbedLeader(0.7), x, y)[1:].mean()
+    assert behind == pytest.approx(np.exp(-0.7) / 2, abs=0.025)
+
+
+@pytest.mark.parametrize("factor", [2.0, 1.25])
+def test_winnow(factor):
+    x, _ = samples.votes(200, 15)
+    y = x[:, :2].max(axis=1)
+    assert vote(experts.Winnow(factor), x, y).tolist() == twins.winnow(x, y, factor)
+
+
+def test_perceptron():
+    x, y = samples.votes(100, 15)
+    margins = twins.perceptron_margins(x, y)
+    assert (vote(experts.Perceptron(), x, y) == (margins > 0))[margins != 0].all()
+
+
+@pytest.mark.parametrize(
+    ("regret", "squares"),
+    [(0, 0), (1e-5, 1e-9), (3, 20), (-3, 20), (40, 10), (-900, 100), (1200, 300), (300, 4000)],
+)
+def test_squints_integral(regret, squares):
+    rates = np.linspace(0, 0.5, 1001)
+    top = (rates * regret - rates**2 * squares).max()
+    area = quad(lambda h: np.exp(h * regret - h * h * squares - top), 0, 0.5, epsabs=0)[0]
+    assert log_evidence(regret, squares) == pytest.approx(top + np.log(area), abs=1e-8)
+
+
+def test_the_aggregating_algorithm_under_log_loss_is_the_bayesian_mixture():
+    rng = np.random.default_rng(0)
+    x, y = rng.uniform(0.1, 0.9, (30, 3)), rng.integers(2, size=30)
+    p = experts.blend(x, y, experts.AggregatingAlgorithm(), "log", compiled=False).predictions
+    evidence = np.where(y[:, None], x, 1 - x).prod(axis=0).mean()
+    assert np.where(y, p, 1 - p).prod() == pytest.approx(evidence, rel=1e-10, abs=0)
