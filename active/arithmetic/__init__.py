@@ -1,0 +1,1 @@
+"""The inner loops that learners and strategies share."""

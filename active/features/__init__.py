@@ -1,0 +1,1 @@
+"""From tables, text and labels as users have them to numbers."""

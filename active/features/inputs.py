@@ -1,0 +1,164 @@
+"""Check an array, sparse matrix, table or list of documents, and make a matrix of it."""
+
+import functools
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from active.features.columns import Columns, FrameColumns, choose_coding
+from sims import InputError
+
+_LARGEST = 1e100  # squares and their sums must stay finite
+_SHORTEST_INDEX = 20
+
+
+@dataclass(frozen=True)
+class Features:
+    """Features before any scaling, so that nothing in them has been fitted to the rows."""
+
+    matrix: Any  # a C-ordered array, NaN where a cell is empty, or a CSR matrix
+    convert: Callable[[Any], Any]  # makes the same matrix of further rows
+    is_measured: NDArray[np.bool_] | None = None  # the columns to standardise, if not all
+    is_text: bool = False  # the matrix counts words
+    notes: tuple[str, ...] = ()
+
+    @property
+    def count(self) -> int:
+        return int(self.matrix.shape[0])
+
+    @property
+    def is_sparse(self) -> bool:
+        return not isinstance(self.matrix, np.ndarray)
+
+    @functools.cached_property
+    def has_negatives(self) -> bool:
+        values = self.matrix.data if self.is_sparse else self.matrix
+        return bool(np.fmin.reduce(values, axis=None, initial=0) < 0)
+
+
+def encode(X: Any) -> Features:
+    """The features of whatever a user may pass as X."""
+    if isinstance(X, Features):
+        return X
+    if hasattr(X, "columns"):
+        return encode_columns(_as_columns(X))
+    if _are_documents(X):
+        return encode_documents(X)
+    matrix = _as_matrix(X)
+    width, is_sparse = matrix.shape[1], not isinstance(matrix, np.ndarray)
+
+    def convert(more: Any) -> Any:
+        more = _as_matrix(more)
+        if more.shape[1] != width:
+            raise InputError(f"X should have {width:,} columns, as before, not {more.shape[1]:,}")
+        if is_sparse == isinstance(more, np.ndarray):
+            from scipy.sparse import csr_matrix
+
+            return _as_matrix(csr_matrix(more)) if is_sparse else more.toarray()
+        return more
+
+    return Features(matrix, convert, notes=() if is_sparse else _index_notes(matrix))
+
+
+def encode_columns(
+    table: Columns, skipped: Sequence[str] = (), kept: Sequence[str] = ()
+) -> Features:
+    """The features of a file's table or a DataFrame's columns."""
+    if not len(table):
+        raise InputError("the table has no rows")
+    coding = choose_coding(table, skipped, kept)
+
+    def convert(more: Any) -> Any:
+        if not hasattr(more, "columns"):
+            raise InputError("X should be a DataFrame, as it was before")
+        return _as_matrix(coding.matrix(_as_columns(more)))
+
+    matrix = _as_matrix(coding.matrix(table))
+    return Features(matrix, convert, coding.is_measured, notes=tuple(coding.notes))
+
+
+def encode_documents(documents: Any) -> Features:
+    """Counts of lower-case words of two or more letters or digits."""
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    def texts(given: Any) -> list[str]:
+        if not _are_documents(given):
+            raise InputError("X should be a list of documents, as it was before")
+        return [each if isinstance(each, str) else "" for each in given]
+
+    vectoriser = CountVectorizer(dtype=np.float64)
+    try:
+        counts = vectoriser.fit_transform(texts(documents))
+    except ValueError:
+        raise InputError("the documents hold no word of two or more characters") from None
+    counts.sort_indices()
+    return Features(counts, lambda more: vectoriser.transform(texts(more)), is_text=True)
+
+
+def _as_columns(frame: Any) -> Columns:
+    return FrameColumns(frame if hasattr(frame, "items") else frame.to_pandas())
+
+
+def _are_documents(X: Any) -> bool:
+    is_list = isinstance(X, list | tuple) or getattr(X, "ndim", 0) == 1
+    kind = getattr(getattr(X, "dtype", None), "kind", "O")
+    return is_list and kind in "OUT" and any(isinstance(each, str) for each in X)
+
+
+def _as_matrix(X: Any) -> Any:
+    sparse = sys.modules.get("scipy.sparse")
+    if sparse is not None and sparse.issparse(X):
+        matrix = sparse.csr_matrix(X, dtype=np.float64)
+        if not matrix.has_canonical_format:
+            matrix = matrix.copy()
+            matrix.sum_duplicates()
+        values = matrix.data
+    else:
+        values = matrix = _as_array(X)
+    if matrix.ndim != 2 or 0 in matrix.shape:
+        raise InputError(
+            f"X should be a table with a row for each example, not of shape {matrix.shape}"
+        )
+    # Empty cells are NaN, which only a dense table may have.
+    least, most = (np.fmin, np.fmax) if values is matrix else (np.minimum, np.maximum)
+    extremes = [float(each.reduce(values, axis=None, initial=0)) for each in (least, most)]
+    if not (extremes[0] >= -_LARGEST and extremes[1] <= _LARGEST):
+        if values is matrix:
+            row, column = np.argwhere(np.abs(values) > np.float64(_LARGEST))[0]
+        else:
+            at = np.argmin(np.abs(values) <= _LARGEST)
+            row, column = np.searchsorted(matrix.indptr, at, "right") - 1, matrix.indices[at]
+        raise InputError(
+            f"X should be finite, within ±{_LARGEST:g}, but row {row}, column {column} is "
+            f"{matrix[row, column]:g}"
+        )
+    return matrix
+
+
+def _as_array(X: Any) -> NDArray[Any]:
+    try:
+        array = np.asarray(X)
+        if array.dtype.kind not in "biufO":
+            raise TypeError
+        return np.ascontiguousarray(array, np.float32 if array.dtype == np.float32 else np.float64)
+    except (TypeError, ValueError):
+        raise InputError(
+            "X should be a table of numbers, a sparse matrix, a DataFrame (which may hold "
+            "categories) or a list of documents"
+        ) from None
+
+
+def _index_notes(matrix: NDArray[Any]) -> tuple[str, ...]:
+    """An array has no names to judge by, so a column that counts its rows is used, but named."""
+    if len(matrix) < _SHORTEST_INDEX or matrix.shape[1] == 1:
+        return ()
+    suspects = np.flatnonzero((np.diff(matrix[:_SHORTEST_INDEX], axis=0) == 1).all(axis=0))
+    return tuple(
+        f"Column {column} of X goes up by one a row, like an index, and is used as a feature."
+        for column in suspects
+        if (np.diff(matrix[:, column]) == 1).all()
+    )

@@ -1,0 +1,68 @@
+"""Labels as users have them, turned into class numbers or real targets."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sims import Floats, InputError
+from sims.components import shown
+
+MOST_CLASSES = 1000
+_FEW_CLASSES = 20
+
+
+def as_labels(y: Any, count: int) -> NDArray[Any]:
+    """One present, finite label for each of ``count`` rows."""
+    import pandas as pd
+
+    # As objects at first, so that numpy does not turn a gap among words into the word "nan".
+    labels = np.asarray(y) if hasattr(y, "dtype") else np.array(y, dtype=object, ndmin=1)
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        labels = labels[:, 0]
+    if labels.shape != (count,):
+        raise InputError(f"there are {count:,} rows but the labels have shape {labels.shape}")
+    if (is_missing := pd.isna(labels)).any():
+        raise InputError(f"the label of row {is_missing.argmax()} is missing")
+    if labels.dtype == object and pd.api.types.infer_dtype(labels) not in ("string", "empty"):
+        if pd.api.types.infer_dtype(labels) in ("mixed", "mixed-integer"):
+            raise InputError("the labels should be all numbers or all text")
+        labels = np.array(labels.tolist())
+    if labels.dtype.kind == "f" and np.isinf(labels).any():
+        raise InputError(f"the label of row {np.isinf(labels).argmax()} is infinite")
+    return labels
+
+
+def look_continuous(labels: NDArray[Any]) -> bool:
+    """Whether the labels are measurements: many different numbers, not all of them whole."""
+    if labels.dtype.kind != "f" or not (labels % 1).any():
+        return False
+    return len(np.unique(labels)) > min(_FEW_CLASSES, max(len(labels) / 2, 2))
+
+
+def code_labels(y: Any, count: int, are_classes: bool) -> tuple[Floats, NDArray[Any] | None]:
+    """Class numbers with the sorted classes, or real targets with None."""
+    labels = as_labels(y, count)
+    if not are_classes:
+        if labels.size and labels.dtype.kind not in "biuf":
+            raise InputError(
+                f"a regression learner needs numbers, not labels such as {shown(labels[0])}: "
+                "use a classifier such as Logistic"
+            )
+        return labels.astype(float), None
+    classes, codes = np.unique(labels, return_inverse=True)
+    if len(classes) > min(MOST_CLASSES, max(_FEW_CLASSES, count / 2)):
+        raise InputError(
+            f"{count:,} labels hold {len(classes):,} different values, too many to be classes: "
+            "if they are measurements, use a regression learner such as Ridge"
+        )
+    return codes.astype(float), classes
+
+
+def class_number(label: Any, classes: NDArray[Any] | None) -> int:
+    """Which class ``label`` is, even if one is a number and the other its spelling."""
+    known = [] if classes is None else classes.tolist()
+    for number, each in enumerate(known):
+        if each == label or shown(each) == shown(label):
+            return number
+    raise InputError(f"relevant={label!r} is not one of the classes, {shown(known)}")

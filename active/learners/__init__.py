@@ -1,0 +1,1 @@
+"""Models that learn from the labels bought so far."""

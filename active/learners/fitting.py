@@ -1,0 +1,114 @@
+"""scikit-learn's manner for any learner: ``fit``, ``predict`` and the rest."""
+
+import dataclasses
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+import sims
+from active.features.inputs import encode
+from active.features.labels import code_labels
+from active.features.scaling import Scaler
+from active.labelled import Labelled
+from active.setting import setting_of
+from sims import Floats
+from sims.components import parameters
+
+
+class NotFitted(sims.InputError, AttributeError):
+    """A learner was asked about its fit before it had one."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Fit:
+    """A model with all that is needed to use it on new rows."""
+
+    learner: Any
+    model: Any
+    scaler: Scaler
+    classes: NDArray[Any] | None
+
+    def estimate(self, X: Any) -> Floats:
+        rows = self.scaler.more(X)
+        estimates: Floats = self.learner.estimate(self.model, rows, np.arange(rows.count))
+        return estimates
+
+    def decide(self, estimates: Floats) -> NDArray[Any]:
+        """The predictions that these estimates amount to."""
+        return estimates[:, 0] if self.classes is None else self.classes[estimates.argmax(axis=1)]
+
+
+class Fitting:
+    """Lets a learner stand in a Pipeline or a cross-validation. A run ignores any such fit."""
+
+    def fit(self: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Any:
+        """Learn from all of ``X``, taken as it is, and return this learner."""
+        features = encode(X)
+        labels, classes = code_labels(y, features.count, self.is_classifier)
+        scaler = Scaler(features, standardise=False, takes_counts=self.takes_counts)
+        rows = scaler.rows
+        for note in features.notes:
+            warnings.warn(note, stacklevel=2)
+        weights = np.ones(rows.count) if sample_weight is None else np.array(sample_weight, float)
+        if weights.shape != labels.shape or not (np.isfinite(weights) & (weights >= 0)).all():
+            raise sims.InputError("sample_weight should be a number from 0 up for each row")
+        if not (kept := np.flatnonzero(weights)).size:
+            raise sims.InputError("sample_weight is zero for every row")
+        count = 0 if classes is None else max(len(classes), 2)
+        totals = np.bincount(labels.astype(int), weights, count) if count else np.zeros(0)
+        learner = self.bind(setting_of(features, count))
+        model = learner.start(rows, count, np.random.default_rng(0))
+        learner.update(
+            model, rows, Labelled(kept, labels[kept], weights[kept], totals, len(kept)), 0
+        )
+        vars(self)["_fit"] = Fit(learner, model, scaler, classes)
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        return self._fitted().decide(self._fitted().estimate(X))
+
+    def predict_proba(self, X: Any) -> Floats:
+        """A column for each of ``classes_``."""
+        return self._fitted().estimate(X)[:, : len(self.classes_)]
+
+    def score(self, X: Any, y: ArrayLike) -> float:
+        """Accuracy, or R² for real labels."""
+        from sklearn.metrics import accuracy_score, r2_score
+
+        metric = r2_score if self._fitted().classes is None else accuracy_score
+        return float(metric(y, self.predict(X)))
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        if (classes := self._fitted().classes) is None:
+            raise NotFitted(f"{type(self).__name__} predicts numbers, so it has no classes")
+        return classes
+
+    def get_params(self: Any, deep: bool = True) -> dict[str, Any]:
+        return parameters(self)
+
+    def set_params(self: Any, **values: Any) -> Any:
+        """Change parameters in place, as a grid search does to its own clone."""
+        vars(self).update(vars(dataclasses.replace(self, **values)))
+        return self
+
+    def __sklearn_clone__(self: Any) -> Any:
+        return dataclasses.replace(self)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_fit" in vars(self)
+
+    def __sklearn_tags__(self: Any) -> Any:
+        from sklearn.utils import ClassifierTags, RegressorTags, Tags, TargetTags
+
+        if self.is_classifier:
+            return Tags("classifier", TargetTags(True), classifier_tags=ClassifierTags())
+        return Tags("regressor", TargetTags(True), regressor_tags=RegressorTags())
+
+    def _fitted(self) -> Fit:
+        if not self.__sklearn_is_fitted__():
+            raise NotFitted(f"{type(self).__name__} has not been fitted: call fit first")
+        fit: Fit = vars(self)["_fit"]
+        return fit

@@ -1,0 +1,81 @@
+"""What a strategy asks of a learner."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+import sims
+from active.labelled import Labelled
+from active.learners.fitting import Fitting
+from active.rows import Rows
+from active.setting import Setting
+from sims import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Learner(Fitting, sims.Component):
+    """Base of every learner: write ``start``, ``update`` and ``estimate``, which are compiled.
+
+    The model is whatever ``start`` returns: an array, a ``sims.State`` or a tuple of these.
+    ``fit``, ``predict`` and ``predict_proba`` then follow, in scikit-learn's manner.
+    """
+
+    is_classifier = True  # else the labels are real numbers
+    grades_confidence = True  # its estimates say more than which class wins
+    gives_probabilities = True  # and they are probabilities, not only ordered like them
+    has_posterior = False  # it has ``posterior`` and ``draw``
+    takes_counts = False  # a pool leaves its features unscaled
+    reads_unlabelled = False
+    compilable = True
+
+    def start(self, rows: Rows, classes: int, rng: np.random.Generator) -> Any:
+        """A model that has seen no labels. ``classes`` is 0 where they are real numbers."""
+        raise NotImplementedError
+
+    def update(self, model: Any, rows: Rows, labelled: Labelled, first: int) -> None:
+        """Bring ``model`` up to date, in place. It has seen the entries before ``first``.
+
+        There is at least one new entry, but some classes, or all but one, may have none yet.
+        """
+        raise NotImplementedError
+
+    def estimate(self, model: Any, rows: Rows, which: Ints) -> Floats:
+        """A new array with a line for each of ``which``: class probabilities, or one prediction.
+
+        ``rows`` may be the pool or other rows, and the model may have seen no labels.
+        """
+        raise NotImplementedError
+
+    def imagine(self, model: Any, rows: Rows, labelled: Labelled, rng: np.random.Generator) -> Any:
+        """A new model that has also seen the last entry. Override it to start from a copy."""
+        imagined = self.start(rows, len(labelled.totals), rng)
+        self.update(imagined, rows, labelled, 0)
+        return imagined
+
+    def posterior(self, model: Any, rows: Rows, labelled: Labelled) -> Any:
+        """Whatever ``draw`` needs that is worth working out once for many draws."""
+        return 0
+
+    def draw(self, model: Any, posterior: Any, rng: np.random.Generator) -> Any:
+        """A new model from the posterior, fit only for ``estimate``."""
+        raise NotImplementedError
+
+    def bind(self, setting: Setting) -> Self:
+        """Prepare for this job, or raise InputError with the reason. Plain Python."""
+        return self
+
+    def check_posterior(self, setting: Setting) -> None:
+        """Raise InputError if the posterior cannot be had for this job."""
+        if not self.has_posterior:
+            raise sims.InputError(
+                f"{self.label} has no posterior to draw a committee from: use Bagging or Boosting"
+            )
+
+    def update_seconds(self, setting: Setting) -> float:
+        """About the time of an ``update`` once ``setting.labels`` labels are in."""
+        return 20 * setting.labels * setting.outputs * setting.row_seconds
+
+    def estimate_seconds(self, setting: Setting) -> float:
+        """About the time that ``estimate`` takes for one row."""
+        return setting.outputs * (setting.row_seconds + 3e-9)

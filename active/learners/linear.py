@@ -1,0 +1,132 @@
+"""What linear models share: coefficients, and the information that a row carries about them.
+
+Coefficients have a line for each output, with the intercept last. Below, x is a row with a 1
+appended, and a row's Fisher information is W ⊗ xxᵀ, where W is 1 for regression, p(1 − p) for
+two classes and diag(p) − ppᵀ for more.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+import sims
+from active.arithmetic.accelerating import accelerated
+from active.arithmetic.matrices import inverse_root
+from active.arithmetic.vectors import add_scaled
+from active.labelled import Labelled
+from active.learners.learner import Learner
+from active.rows import Rows
+from active.setting import Setting
+from sims import Floats, Ints
+
+MOST_COEFFICIENTS = 2000  # for anything that needs a square matrix of them
+
+
+@dataclass(frozen=True)
+class Linear(Learner):
+    """Base of the learners with a Gaussian prior on linear ``model.coefficients``."""
+
+    has_posterior = True
+
+    @property
+    def prior_precision(self) -> float:
+        raise NotImplementedError
+
+    def precision(self, model: Any, rows: Rows, labelled: Labelled) -> Floats:
+        """The labelled rows' information plus the prior's, which here covers intercepts too."""
+        which, _, weights = labelled.since(0)
+        estimates = self.estimate(model, rows, which)
+        return information(rows, which, weights, estimates, self.prior_precision, 1)
+
+    def posterior(self, model: Any, rows: Rows, labelled: Labelled) -> Any:
+        return inverse_root(self.precision(model, rows, labelled))
+
+    def check_posterior(self, setting: Setting) -> None:
+        if (size := setting.outputs * (setting.features + 1)) > MOST_COEFFICIENTS:
+            raise sims.InputError(
+                f"{self.label} has {size:,} coefficients here, and their covariance is kept for "
+                f"at most {MOST_COEFFICIENTS:,}: use fewer features, or Margin or Bagging"
+            )
+
+    @property
+    def coef_(self) -> Floats:
+        coefficients: Floats = self._fitted().model.coefficients[:, :-1]
+        return coefficients if self.is_classifier else coefficients[0]
+
+    @property
+    def intercept_(self) -> Floats:
+        intercepts: Floats = self._fitted().model.coefficients[:, -1]
+        return intercepts if self.is_classifier else intercepts[0]
+
+
+@accelerated
+def project(rows: Rows, which: Ints, coefficients: Floats) -> Floats:
+    """Each output of each of these rows."""
+    rows, which = sims.borrowed(rows), sims.borrowed(which)
+    coefficients = sims.borrowed(coefficients)
+    outputs, stride = coefficients.shape
+    result = np.empty((len(which), outputs))
+    if outputs == 1:  # the loop below is twice as slow for this
+        intercept = coefficients[0, stride - 1]
+        for i in range(len(which)):
+            result[i, 0] = rows.dot(which[i], coefficients, 0) + intercept
+        return result
+    for i in range(len(which)):
+        for k in range(outputs):
+            result[i, k] = rows.dot(which[i], coefficients, k * stride) + coefficients[k, -1]
+    return result
+
+
+def outputs_of(estimates: Floats) -> int:
+    return int(estimates.shape[1]) if estimates.shape[1] > 2 else 1
+
+
+def curvature(estimates: Floats, i: int, k: int, other: int) -> float:
+    """An entry of W for line ``i`` of the estimates."""
+    if estimates.shape[1] == 1:
+        return 1.0
+    if estimates.shape[1] == 2:
+        return float(estimates[i, 0] * estimates[i, 1])
+    return float(estimates[i, k] * ((k == other) - estimates[i, other]))
+
+
+def read_extended(rows: Rows, row: int, x: Floats) -> None:
+    """Fill ``x`` with the row and a final 1."""
+    for column in range(len(x)):
+        x[column] = 0.0
+    rows.add(row, 1.0, x, 0)
+    x[len(x) - 1] = 1.0
+
+
+@accelerated
+def information(
+    rows: Rows, which: Ints, weights: Floats, estimates: Floats, prior: float, every: int
+) -> Floats:
+    """``prior`` times the identity plus the rows' information, judged from one in ``every``."""
+    rows, estimates = sims.borrowed(rows), sims.borrowed(estimates)
+    outputs, stride = outputs_of(estimates), rows.width + 1
+    size = outputs * stride
+    matrix, x = np.zeros((size, size)), np.empty(stride)
+    for i in range(0, len(which), every):
+        read_extended(rows, which[i], x)
+        for k in range(outputs):
+            for other in range(k + 1):
+                scale = every * weights[i] * curvature(estimates, i, k, other)
+                for j in range(stride):
+                    corner = (k * stride + j) * size + other * stride
+                    add_scaled(scale * x[j], x, 0, matrix, corner, stride)
+    for j in range(size):
+        matrix[j, j] += prior
+        for later in range((j // stride + 1) * stride, size):
+            matrix[j, later] = matrix[later, j]
+    return matrix
+
+
+@accelerated
+def perturbed(coefficients: Floats, root: Floats, scale: float, rng: np.random.Generator) -> Floats:
+    """A Gaussian draw about the coefficients, with covariance ``scale``² rootᵀ root."""
+    drawn, size = coefficients.copy(), len(root)
+    for i in range(size):
+        add_scaled(scale * rng.standard_normal(), root, i * size, drawn, 0, i + 1)
+    return drawn

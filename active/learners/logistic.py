@@ -1,0 +1,120 @@
+"""Logistic regression."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+import sims
+from active.arithmetic.accelerating import accelerated
+from active.arithmetic.probabilities import to_probabilities
+from active.labelled import Labelled
+from active.learners.linear import Linear, perturbed, project
+from active.learners.log_loss import Objective, minimise
+from active.rows import Rows
+from sims import Floats, Ints
+
+_MOST_FOR_A_HESSIAN = 128  # coefficients
+_GROWTH_BEFORE_RENEWAL = 1.1
+
+
+@dataclass
+class LogisticModel(sims.State):
+    coefficients: Floats
+    guess: Floats  # at the inverse Hessian
+    guessed_from: int  # this many labels
+
+
+@dataclass(frozen=True)
+class Logistic(Linear):
+    """Logistic regression with an L2 penalty: a sigmoid for two classes, a softmax for more.
+
+    Minimises ``C × Σ log loss + ‖weights‖² / 2`` with free intercepts, as scikit-learn's
+    ``LogisticRegression`` does, from the last solution. A class with no label yet has
+    probability 0. Its posterior is Laplace's approximation.
+
+    Parameters: ``C``, the inverse strength of the penalty; ``balanced``, to give each class the
+    same total weight.
+
+    >>> Logistic().fit([[0.0], [1.0], [3.0]], ["low", "low", "high"]).predict([[4.0]]).tolist()
+    ['high']
+
+    Cox (1958), Journal of the Royal Statistical Society B 20(2).
+    """
+
+    C: sims.Positive = 1.0
+    balanced: bool = False
+
+    @property
+    def label(self) -> str:
+        return f"Logistic(C={self.C:g}{', balanced' * self.balanced})"
+
+    @property
+    def prior_precision(self) -> float:
+        return 1 / self.C
+
+    def start(self, rows: Rows, classes: int, rng: np.random.Generator) -> LogisticModel:
+        coefficients = np.zeros((classes if classes > 2 else 1, rows.width + 1))
+        is_small = coefficients.size <= _MOST_FOR_A_HESSIAN and not rows.is_sparse()
+        size = coefficients.size if is_small else 0
+        return LogisticModel(coefficients, np.zeros((size, size)), 0)
+
+    def update(self, model: LogisticModel, rows: Rows, labelled: Labelled, first: int) -> None:
+        is_stale = labelled.count > _GROWTH_BEFORE_RENEWAL * model.guessed_from
+        if _solve(model, rows, labelled, self.C, self.balanced, is_stale) and is_stale:
+            model.guessed_from = labelled.count
+
+    def estimate(self, model: LogisticModel, rows: Rows, which: Ints) -> Floats:
+        return to_probabilities(project(rows, which, model.coefficients))
+
+    def imagine(
+        self, model: LogisticModel, rows: Rows, labelled: Labelled, rng: np.random.Generator
+    ) -> LogisticModel:
+        imagined = LogisticModel(model.coefficients.copy(), model.guess.copy(), model.guessed_from)
+        _solve(imagined, rows, labelled, self.C, self.balanced, model.guessed_from == 0)
+        return imagined
+
+    def draw(
+        self, model: LogisticModel, posterior: Floats, rng: np.random.Generator
+    ) -> LogisticModel:
+        return LogisticModel(perturbed(model.coefficients, posterior, 1.0, rng), model.guess, 0)
+
+
+@accelerated
+def _solve(
+    model: LogisticModel, rows: Rows, labelled: Labelled, C: float, balanced: bool, is_stale: bool
+) -> bool:
+    """Fit the coefficients, and say whether there were two classes to fit them to."""
+    model, rows, labelled = sims.borrowed(model), sims.borrowed(rows), sims.borrowed(labelled)
+    coefficients, totals, seen = model.coefficients, labelled.totals, labelled.classes_seen()
+    outputs, total = len(coefficients), 0.0
+    for k in range(len(totals)):
+        total += totals[k]
+    if outputs == 1 and seen == 1:
+        coefficients[0, -1] = math.inf if totals[1] > 0 else -math.inf
+        return False
+    for k in range(outputs):
+        if totals[k] == 0:
+            coefficients[k, -1] = -math.inf
+        elif math.isinf(coefficients[k, -1]):
+            coefficients[k, -1] = 0.0
+    if seen == 1:
+        return False
+    which, labels, weights = labelled.since(0)
+    if balanced:
+        weights = np.empty(len(labels))
+        for i in range(len(labels)):
+            weights[i] = labelled.weights[i] * total / (seen * totals[int(labels[i])])
+    # A softmax over two classes is the sigmoid with half its penalty.
+    penalty = 2 / C if outputs > 1 and seen == 2 else 1 / C
+    # Words that no labelled row has keep a weight of 0, and need not be carried along.
+    narrow, which, columns = rows.narrowed(which)
+    used = np.empty((outputs, len(columns) + 1))
+    for k in range(outputs):
+        for j in range(len(columns) + 1):
+            used[k, j] = coefficients[k, columns[j] if j < len(columns) else -1]
+    minimise(Objective(narrow, which, labels, weights, penalty), used, model.guess, is_stale)
+    for k in range(outputs):
+        for j in range(len(columns) + 1):
+            coefficients[k, columns[j] if j < len(columns) else -1] = used[k, j]
+    return True

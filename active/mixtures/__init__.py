@@ -1,0 +1,1 @@
+"""Clusters in the unlabelled rows, for density weighting and cold starts."""

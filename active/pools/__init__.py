@@ -1,0 +1,1 @@
+"""Labelled tables on which strategies are raced."""

@@ -1,0 +1,46 @@
+"""What a learner and a strategy are told before a run."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from active.features.inputs import Features
+
+_SECONDS_PER_ROW, _SECONDS_PER_DENSE_VALUE, _SECONDS_PER_SPARSE_VALUE = 3e-9, 1e-10, 1e-9
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The shape of the job, from which ``bind`` refuses what cannot work or would take hours."""
+
+    rows: int  # in the pool
+    candidates: int  # rated for each batch
+    features: int
+    stored: float  # values in an average row
+    classes: int  # 0 where the labels are real numbers
+    labels: int  # the most that will be bought
+    batch: int = 1
+    is_sparse: bool = False
+    has_negatives: bool = False
+    is_stream: bool = False
+    relevant: int | None = None  # the class being searched for
+
+    @property
+    def row_seconds(self) -> float:
+        """About the time of one row's product with a vector."""
+        each = _SECONDS_PER_SPARSE_VALUE if self.is_sparse else _SECONDS_PER_DENSE_VALUE
+        return _SECONDS_PER_ROW + each * self.stored
+
+    @property
+    def outputs(self) -> int:
+        """The weight vectors of a linear model."""
+        return self.classes if self.classes > 2 else 1
+
+
+def setting_of(features: Features, classes: int, **details: Any) -> Setting:
+    """The setting of labelling all of these rows, with any ``details`` changed."""
+    count, width = features.matrix.shape
+    stored = features.matrix.size / count
+    whole = Setting(count, count, width, stored, classes, count)
+    return replace(
+        whole, is_sparse=features.is_sparse, has_negatives=features.has_negatives, **details
+    )

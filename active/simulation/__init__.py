@@ -1,0 +1,1 @@
+"""One run on a pool: the split, the loop and the scores."""

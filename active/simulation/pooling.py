@@ -1,0 +1,145 @@
+"""One run on a pool: split, ask, learn, score."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+import sims
+from active.arithmetic.accelerating import accelerated
+from active.arithmetic.selecting import first_numbers, sample, take
+from active.labelled import Labelled
+from active.simulation.examining import Examiner
+from active.simulation.opening import first_unlabelled, is_cold
+from active.simulation.reporting import Picture, savings_tables
+from active.simulation.splitting import corrupt, split
+from active.view import View, new_view
+from sims import Floats, Ints
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Pooling(sims.Problem):
+    """What every pool becomes once bound, so that they all share one compiled loop."""
+
+    source: Any
+    learner: Any
+    truths: Any
+    groups: Any  # of duplicate rows
+    sizes: Any  # of the groups
+    shown: Any
+    quota: int  # of test rows
+    classes: int
+    relevant_class: int  # or -1
+    initial: int
+    batch: int
+    noise: float
+    target_error: Any
+    picture: Any
+
+    def simulate(self, policy: Any, run: sims.Run) -> None:
+        view, examiner, labels, order, pool = self.deal(run)
+        self.play(policy, view, examiner, labels, order, run)
+        for i in range(min(len(run.details), view.labelled.count)):
+            run.details[i] = 1 + pool[view.labelled.rows[i]]
+
+    @sims.compile_options(inline=False)
+    def deal(self, run: sims.Run) -> tuple[View, Examiner, Floats, Ints, Ints]:
+        """All that is the same under every strategy: the split, the noise, the random order."""
+        run = sims.borrowed(run)
+        pool, test = split(self.groups, self.sizes, self.quota, run.instance)
+        measures = self.source.measure(pool)
+        rows, tested = self.source.scaled(pool, measures), self.source.scaled(test, measures)
+        rows.place, tested.place = 0, len(pool)
+        rows.places = tested.places = len(self.groups)
+        order = sample(first_numbers(len(pool)), len(pool), run.instance)
+        labels = take(self.truths, pool)
+        shares = _shares(labels, self.relevant_class)
+        if self.noise > 0:
+            corrupt(labels, self.classes, self.noise, run.feedback)
+        which, truths = first_numbers(len(test)), take(self.truths, test)
+        examiner = Examiner(tested, which, truths, shares, self.shown, self.classes)
+        whole = self.learner.start(rows, self.classes, run.instance)
+        self.learner.update(whole, rows, _everything(labels, self.classes), 0)
+        examiner.examine(self.learner, whole)
+        examiner.reference = examiner.error
+        view = new_view(self.learner, rows, self.classes, run.horizon, run.signals, run.instance)
+        examiner.examine(self.learner, view.model)
+        return view, examiner, labels, order, pool
+
+    def play(
+        self,
+        policy: Any,
+        view: View,
+        examiner: Examiner,
+        labels: Floats,
+        order: Ints,
+        run: sims.Run,
+    ) -> None:
+        view, examiner = sims.borrowed(view), sims.borrowed(examiner)
+        state = policy.start(view, run.rng)
+        opening = policy.opening(state, view)
+        while view.labelled.count < run.horizon:
+            spent = view.labelled.count
+            count = min(self.batch, run.horizon - spent)
+            if spent < len(opening):
+                chosen = first_unlabelled(opening, view.places, 1)
+            elif spent < self.initial:
+                chosen = first_unlabelled(order, view.places, 1)
+            elif is_cold(policy, view):
+                chosen = first_unlabelled(order, view.places, count)
+            else:
+                chosen = policy.choose(state, view, view.unlabelled(), count, run.rng)[0].copy()
+                if len(chosen) != count:
+                    raise sims.PluginError("choose gave {} rows, not {}", len(chosen), count)
+            teach(view, examiner, chosen, labels, spent + len(chosen), run)
+            policy.update(state, view, spent, run.rng)
+
+    def charts(self, policy: Any, first: Floats, mean: Floats) -> list[sims.Chart]:
+        picture: Picture | None = self.picture
+        return [] if picture is None else [picture.chart(first[first > 0].astype(int) - 1)]
+
+    def tables(self, curves: "pd.DataFrame") -> dict[str, "pd.DataFrame"]:
+        return savings_tables(curves, self.target_error)
+
+
+@sims.compile_options(inline=False)
+def teach(
+    view: View, examiner: Examiner, chosen: Ints, labels: Floats, step: int, run: sims.Run
+) -> None:
+    """Buy these labels, which all arrive at ``step``, then learn from them and score the model."""
+    view, examiner, run = sims.borrowed(view), sims.borrowed(examiner), sims.borrowed(run)
+    examiner.record(step - 1, run.steps, run.scores)
+    first = view.labelled.count
+    for i in range(len(chosen)):
+        view.reveal(chosen[i], labels)
+        examiner.count_in(chosen[i])
+    view.learner.update(view.model, view.rows, view.labelled, first)
+    examiner.examine(view.learner, view.model)
+    examiner.record(step, run.steps, run.scores)
+    view.progress = run.steps_before + step
+    run.tick(step)
+
+
+@accelerated
+def _everything(labels: Floats, classes: int) -> Labelled:
+    weights, totals = np.empty(len(labels)), np.zeros(classes)
+    for row in range(len(labels)):
+        weights[row] = 1.0
+        if classes:
+            totals[int(labels[row])] += 1
+    return Labelled(first_numbers(len(labels)), labels, weights, totals, len(labels))
+
+
+@accelerated
+def _shares(labels: Floats, relevant: int) -> Floats:
+    """Each row's share of the relevant rows."""
+    shares, count = np.zeros(len(labels)), 0
+    if relevant >= 0:
+        for row in range(len(labels)):
+            count += labels[row] == relevant
+        for row in range(len(labels)):
+            shares[row] = (labels[row] == relevant) / max(count, 1)
+    return shares
