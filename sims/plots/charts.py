@@ -1,7 +1,7 @@
 """The families' own figures, thinned to what a page can hold and an eye can read."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
 from sims.plots.layout import Key, Panel
 from sims.plots.lettering import PLAIN, fitted
-from sims.plots.scales import dress, set_scale
+from sims.plots.scales import dress, set_limits, set_scale
 from sims.plots.styles import COLOURS, series_style
 from sims.plots.views import View
 from sims.protocol import Chart
@@ -42,8 +42,11 @@ def find_charts(cells: Cells, view: View, problem: str) -> dict[str, dict[str, C
     return found
 
 
-def panels(charts: Mapping[str, Chart], view: View) -> list[Panel]:
-    """A panel for each chart, under its key. A series looks the same in all of them."""
+def panels(charts: Mapping[str, Chart], view: View, order: Iterable[str] = ()) -> list[Panel]:
+    """A panel for each chart, under its key. A series looks the same in all of them.
+
+    Series take their looks in ``order``, and then as they come.
+    """
     charts = {
         title: replace(chart, points=chart.points.assign(series=chart.points["series"].astype(str)))
         for title, chart in charts.items()
@@ -53,11 +56,12 @@ def panels(charts: Mapping[str, Chart], view: View) -> list[Panel]:
     first = next(iter(charts.values()))
     weights = sizes.size() if first.kind == "scatter" else sizes.sum()
     leading = set(weights.nlargest(_MOST_SERIES).index)
-    named = [series for series in weights.index if series in leading]
+    named = [series for series in dict.fromkeys([*order, *weights.index]) if series in leading]
     drawn = []
     for title, chart in charts.items():
         draw = functools.partial(_draw, chart, named, len(weights), len(charts), view)
         if chart.kind == "bars" and len(chart.points) <= _MOST_BARS:
+            draw = functools.partial(_on_one_scale, draw, every["y"].to_numpy(float))
             drawn.append(Panel(title, draw, 0.3 * len(chart.points) + 0.1, left=0.2))
         else:
             drawn.append(Panel(title, draw, 2.8 if len(charts) == 1 else 1.6))
@@ -80,6 +84,13 @@ def _draw(chart: Chart, named: list[str], total: int, shares: int, view: View, a
         return []
     draw = {"lines": _lines, "scatter": _scatter, "stack": _stack}[chart.kind]
     return draw(ax, points, named, total - len(named), min(shares, 4))
+
+
+def _on_one_scale(draw: Callable[[Axes], Key], lengths: Any, ax: Axes) -> Key:
+    """So that bars can be compared from one panel to the next."""
+    key = draw(ax)
+    set_limits(ax, "x", np.append(lengths, 0))
+    return key
 
 
 def _bars(ax: Axes, points: pd.DataFrame, chart: Chart, view: View, inches: float) -> Key:

@@ -1,5 +1,7 @@
 """From a view of a result to a figure."""
 
+from collections.abc import Iterable
+
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -37,8 +39,8 @@ def draw(cells: Cells, view: View, ax: Axes | None = None) -> Figure:
     return side_by_side(panels, heading, small=view.kind == "chart")
 
 
-def draw_chart(chart: Chart) -> Figure:
-    return side_by_side(charts.panels({chart.title: chart}, View()))
+def draw_chart(chart: Chart, order: Iterable[str] = ()) -> Figure:
+    return side_by_side(charts.panels({chart.title: chart}, View(), order))
 
 
 def _chart_panels(cells: Cells, view: View) -> tuple[str, list[Panel]]:

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from sims.atomic import write_atomically
 from sims.plots.charts import find_charts
 from sims.plots.drawing import draw
 from sims.plots.files import FORMATS, render, slug
+from sims.plots.scales import finite
 from sims.plots.sweeps import find_sweeps
 from sims.plots.views import View
 from sims.verdicts.cells import Cells, require
@@ -82,7 +81,8 @@ def _of_race(cells: Cells, view: View) -> Iterator[Exhibit]:
         yield Exhibit(early, f"{name}-log", f"{lead}{main.metric} on a log axis{bands}", 4)
     for metric in cells.metrics(view.problem, main.horizon)[1:]:
         other = replace(view, metric=metric)
-        if any(np.isfinite(cell.curve("mean")).any() for cell in other.race(cells, view.problem)):
+        levels = [len(set(finite(c.curve("mean")))) for c in other.race(cells, view.problem)]
+        if max(levels) > (metric != "bound"):  # a metric that never moves is left to the tables
             caption = f"{lead}{metric}{bands}"
             if metric == "bound":
                 caption = f"Each proven bound in full, dashed, over its policy's {main.metric}."

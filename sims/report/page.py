@@ -5,7 +5,7 @@ import itertools
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import jinja2
@@ -46,6 +46,14 @@ class Folded:
     blocks: Sequence[object]
 
 
+@dataclass(frozen=True)
+class _Earlier:
+    """What a page holds so far: figures need ids of their own, and series keep their colours."""
+
+    figures: Iterator[int] = field(default_factory=itertools.count)
+    series: list[str] = field(default_factory=list)
+
+
 def write_page(
     path: str | os.PathLike[str],
     title: str,
@@ -56,9 +64,9 @@ def write_page(
     ``sections`` maps each heading to its blocks: text, a DataFrame (shown without its index) or
     a ``sims.Chart``. An empty heading is left out.
     """
-    numbers = itertools.count()
+    earlier = _Earlier()
     pairs = sections.items() if isinstance(sections, Mapping) else sections
-    parts = [(heading, _prepared(blocks, numbers)) for heading, blocks in pairs]
+    parts = [(heading, _prepared(blocks, earlier)) for heading, blocks in pairs]
     html = _templates().get_template("page.html").render(title=title, sections=parts)
     with write_atomically(path) as temporary:
         temporary.write_text(html, encoding="utf-8")
@@ -67,29 +75,31 @@ def write_page(
 def fragment(blocks: Sequence[object]) -> str:
     """Blocks without a page or its style, for a notebook."""
     macros: Any = _templates().get_template("blocks.html").module
-    return str(macros.show(_prepared(blocks, itertools.count())))
+    return str(macros.show(_prepared(blocks, _Earlier())))
 
 
-def _prepared(blocks: Sequence[object], numbers: Iterator[int]) -> list[dict[str, Any]]:
+def _prepared(blocks: Sequence[object], earlier: _Earlier) -> list[dict[str, Any]]:
     """Blocks as the template takes them. Neighbouring figures share a grid."""
     prepared: list[dict[str, Any]] = []
     for block in blocks:
         if isinstance(block, Chart):
-            block = _drawn(block)
+            block = _drawn(block, earlier.series)
         if isinstance(block, Picture):
             if not prepared or prepared[-1]["kind"] != "figures":
                 prepared.append({"kind": "figures", "figures": []})
-            prepared[-1]["figures"].append((_inline(block.svg, next(numbers)), block.caption))
+            prepared[-1]["figures"].append(
+                (_inline(block.svg, next(earlier.figures)), block.caption)
+            )
         elif isinstance(block, pd.DataFrame):
             header, rows, numeric = as_texts(block.iloc[:_MOST_ROWS, :_MOST_COLUMNS])
             prepared.append({"kind": "table", "header": header, "rows": rows, "numeric": numeric})
             if (len(rows), len(header)) != block.shape:
                 text = "The first {:,} rows and {:,} columns, of {:,} and {:,}."
                 prepared += _prepared(
-                    [Remark(text.format(len(rows), len(header), *block.shape))], numbers
+                    [Remark(text.format(len(rows), len(header), *block.shape))], earlier
                 )
         elif isinstance(block, Folded):
-            inner = _prepared(block.blocks, numbers)
+            inner = _prepared(block.blocks, earlier)
             prepared.append({"kind": "folded", "text": block.text, "blocks": inner})
         elif isinstance(block, Subheading | Remark):
             prepared.append({"kind": type(block).__name__.lower(), "text": block.text})
@@ -102,11 +112,12 @@ def _prepared(blocks: Sequence[object], numbers: Iterator[int]) -> list[dict[str
     return prepared
 
 
-def _drawn(chart: Chart) -> Picture:
+def _drawn(chart: Chart, series: list[str]) -> Picture:
     from sims.plots.drawing import draw_chart
     from sims.plots.files import render
 
-    return Picture(render(draw_chart(chart)), "")
+    series.extend(map(str, chart.points["series"].unique()))
+    return Picture(render(draw_chart(chart, series)), "")
 
 
 def _inline(svg: bytes, number: int) -> Markup:

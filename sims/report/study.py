@@ -115,7 +115,7 @@ def _verdict(race: list[Cell], rows: list[Any]) -> Iterator[object]:
     for row in _at(result.remeasured, place).itertuples():
         error = "" if math.isnan(row.stderr) else f" ± {number(row.stderr, 2)} (standard error)"
         yield (
-            f"The best setting of {row.group} is {row.policy}. Picking it flatters its score above;"
+            f"The best setting of {row.group} is {row.policy}. Being picked may flatter its score;"
             f" on {row.runs:,} fresh runs it scores {number(row.mean)}{error}."
         )
     policies: dict[str, list[str]] = {}

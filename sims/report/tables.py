@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
@@ -10,19 +10,12 @@ from sims.report.numbers import number, with_interval
 from sims.verdicts import comparisons
 from sims.verdicts.cells import Cell, Cells
 
-if TYPE_CHECKING:
-    from sims.result import Result
-
 Headed = list[tuple[str, pd.DataFrame]]
 INTERVAL = "95% interval"
 
 
-def ranking_tables(result: "Result") -> Headed:
-    """A heading and a ranking for each problem and horizon."""
-    return rankings(Cells(result))
-
-
 def rankings(cells: Cells) -> Headed:
+    """A heading and a ranking for each problem and horizon."""
     return [(heading(race), ranking_table(rows)) for race, rows in ranked_races(cells)]
 
 

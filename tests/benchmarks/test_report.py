@@ -18,7 +18,8 @@ def plain_figures(result):
             ax.plot(step, mean, label=policy)
             ax.fill_between(step, mean - reach, mean + reach, alpha=0.2)
         lines.legend(loc="outside lower center", ncols=4)
-        finals = dict(iter(result.finals.query("problem == @problem").groupby("policy")["value"]))
+        runs = result.finals[result.finals["problem"] == problem]
+        finals = dict(iter(runs.groupby("policy")["value"]))
         boxes.subplots().boxplot(list(finals.values()), tick_labels=list(finals))
         for figure in lines, boxes:
             figure.savefig(io.BytesIO(), format="svg")

@@ -111,6 +111,16 @@ def test_failures_and_fresh_measurements_are_reported(tmp_path):
     assert nothing_ran.ranking().empty
 
 
+def test_a_series_keeps_its_colour_from_chart_to_chart(tmp_path):
+    points = pd.DataFrame({"series": ["a", "a", "b", "b"], "x": [1, 2, 1, 2], "y": [1, 1, 2, 2]})
+    charts = [sims.Chart("T", "stack", "x", "y", each) for each in (points, points[::-1])]
+    sims.write_page(tmp_path / "page.html", "Title", {"": charts})
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    legend = re.findall(r'fill: (#\w+)"/></g><g><text[^>]*>([ab])<', page)
+    assert len(legend) == 4
+    assert len(set(legend)) == 2
+
+
 def test_a_command_can_write_a_page_of_its_own(tmp_path):
     points = pd.DataFrame({"series": "_a", "x": pd.date_range("2020", periods=90), "y": 1.0})
     blocks = [
