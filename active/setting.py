@@ -20,6 +20,7 @@ class Setting:
     labels: int  # the most that will be bought
     batch: int = 1
     is_sparse: bool = False
+    is_text: bool = False  # so each run has its own vocabulary
     has_negatives: bool = False
     is_stream: bool = False
     relevant: int | None = None  # the class being searched for
@@ -42,5 +43,9 @@ def setting_of(features: Features, classes: int, **details: Any) -> Setting:
     stored = features.matrix.size / count
     whole = Setting(count, count, width, stored, classes, count)
     return replace(
-        whole, is_sparse=features.is_sparse, has_negatives=features.has_negatives, **details
+        whole,
+        is_sparse=features.is_sparse,
+        is_text=features.is_text,
+        has_negatives=features.has_negatives,
+        **details,
     )

@@ -19,7 +19,7 @@ def highest(scores: Floats, count: int, rng: np.random.Generator) -> Ints:
 
     One draw settles all ties, so rounding cannot change how many draws are taken.
     """
-    return _highest(scores, count, draw_below(2**32, rng))
+    return top_places(scores, count, draw_below(2**32, rng))
 
 
 @accelerated
@@ -56,7 +56,8 @@ def lifted(scores: Floats) -> Floats:
     """The scores, raised by just enough that none is negative, so that they can be weighted."""
     least = 0.0
     for i in range(len(scores)):
-        least = min(least, scores[i])
+        if -math.inf < scores[i] < least:
+            least = scores[i]
     raised = np.empty(len(scores))
     for i in range(len(scores)):
         raised[i] = scores[i] - least
@@ -64,7 +65,8 @@ def lifted(scores: Floats) -> Floats:
 
 
 @accelerated
-def _highest(scores: Floats, count: int, salt: int) -> Ints:
+def top_places(scores: Floats, count: int, salt: int) -> Ints:
+    """``highest``, with ties settled by ``salt``."""
     scores = sims.borrowed(scores)
     heap, floor = first_numbers(count), -math.inf
     for top in range(count // 2, -1, -1):

@@ -40,8 +40,13 @@ def look_continuous(labels: NDArray[Any]) -> bool:
     return len(np.unique(labels)) > min(_FEW_CLASSES, max(len(labels) / 2, 2))
 
 
-def code_labels(y: Any, count: int, are_classes: bool) -> tuple[Floats, NDArray[Any] | None]:
-    """Class numbers with the sorted classes, or real targets with None."""
+def code_labels(
+    y: Any, count: int, are_classes: bool, are_few: bool = False
+) -> tuple[Floats, NDArray[Any] | None]:
+    """Class numbers with the sorted classes, or real targets with None.
+
+    Labels that ``are_few`` are the first of many, and may well all differ.
+    """
     labels = as_labels(y, count)
     if not are_classes:
         if labels.size and labels.dtype.kind not in "biuf":
@@ -51,7 +56,8 @@ def code_labels(y: Any, count: int, are_classes: bool) -> tuple[Floats, NDArray[
             )
         return labels.astype(float), None
     classes, codes = np.unique(labels, return_inverse=True)
-    if len(classes) > min(MOST_CLASSES, max(_FEW_CLASSES, count / 2)):
+    is_doubtful = not are_few or look_continuous(labels)
+    if len(classes) > min(MOST_CLASSES, max(_FEW_CLASSES, count / 2) if is_doubtful else count):
         raise InputError(
             f"{count:,} labels hold {len(classes):,} different values, too many to be classes: "
             "if they are measurements, use a regression learner such as Ridge"

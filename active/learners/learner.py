@@ -25,6 +25,7 @@ class Learner(Fitting, sims.Component):
     grades_confidence = True  # its estimates say more than which class wins
     gives_probabilities = True  # and they are probabilities, not only ordered like them
     has_posterior = False  # it has ``posterior`` and ``draw``
+    ranks_without_labels = False  # its estimates order the rows before two classes are seen
     takes_counts = False  # a pool leaves its features unscaled
     reads_unlabelled = False
     compilable = True

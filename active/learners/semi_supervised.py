@@ -1,0 +1,113 @@
+"""Semi-supervised naive Bayes."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+import sims
+from active.arithmetic.accelerating import accelerated
+from active.arithmetic.selecting import first_numbers
+from active.labelled import Labelled
+from active.learners.learner import Learner
+from active.learners.multinomial_nb import MultinomialNB
+from active.learners.naive_bayes import NaiveBayes, Tallies
+from active.rows import Rows
+from active.setting import Setting
+from sims import Floats, Ints
+
+
+@dataclass(frozen=True)
+class SemiSupervised(Learner):
+    """Naive Bayes that also learns from the pool's unlabelled rows, by EM.
+
+    From the fit to the labels alone, each iteration shares every unlabelled row among the classes
+    by its present probabilities, and fits again. No iteration lowers ``log prior + Σ log p(x, y)
+    over labelled rows + weight × Σ log p(x) over unlabelled ones``. It helps where classes are
+    clusters of the model's shape, and can hurt where they are not.
+
+    Parameters: ``learner``, any naive Bayes; ``weight`` of an unlabelled row; ``iterations``.
+
+    >>> import active
+    >>> labeller = active.Labeller([[4, 0, 0], [3, 3, 0], [0, 0, 4]], learner=SemiSupervised())
+    >>> labeller.teach([0, 2], ["a", "b"]).predict([[0, 1, 0]]).tolist()
+    ['a']
+
+    Nigam, McCallum, Thrun and Mitchell (2000), Machine Learning 39.
+    """
+
+    learner: NaiveBayes = MultinomialNB()  # noqa: RUF009 (it is frozen)
+    weight: sims.Probability = 1.0
+    iterations: sims.Whole = 5
+
+    has_posterior = True
+    reads_unlabelled = True
+
+    @property
+    def takes_counts(self) -> bool:  # type: ignore[override]
+        return self.learner.takes_counts
+
+    def start(self, rows: Rows, classes: int, rng: np.random.Generator) -> Any:
+        """The model of the labels alone, and the one in use."""
+        return self.learner.start(rows, classes, rng), self.learner.start(rows, classes, rng)
+
+    def update(self, model: Any, rows: Rows, labelled: Labelled, first: int) -> None:
+        supervised, mixed = model
+        self.learner.update(supervised, rows, labelled, first)
+        _overwrite(mixed, supervised)
+        unlabelled = _unlabelled(rows.count, labelled)
+        for _ in range(self.iterations):
+            shares = self.learner.estimate(mixed, rows, unlabelled)
+            _overwrite(mixed, supervised)
+            for k in range(shares.shape[1]):
+                labels, weights = _as_class(shares, k, self.weight)
+                self.learner.absorb(mixed, rows, unlabelled, labels, weights)
+            self.learner.settle(mixed)
+
+    def estimate(self, model: Any, rows: Rows, which: Ints) -> Floats:
+        return self.learner.estimate(model[1], rows, which)
+
+    def draw(self, model: Any, posterior: Any, rng: np.random.Generator) -> Any:
+        return model[0], self.learner.draw(model[1], posterior, rng)
+
+    def bind(self, setting: Setting) -> Self:
+        return self.having(learner=self.learner.bind(setting))
+
+    def update_seconds(self, setting: Setting) -> float:
+        return 2 * self.iterations * setting.rows * self.learner.estimate_seconds(setting)
+
+    def estimate_seconds(self, setting: Setting) -> float:
+        return self.learner.estimate_seconds(setting)
+
+
+@accelerated
+def _overwrite(target: Tallies, source: Tallies) -> None:
+    for k in range(len(source.totals)):
+        target.totals[k] = source.totals[k]
+    for to, values in (
+        (target.sums, source.sums),
+        (target.squares, source.squares),
+        (target.coefficients, source.coefficients),
+    ):
+        for at in range(values.size):
+            to.flat[at] = values.flat[at]
+
+
+@accelerated
+def _unlabelled(count: int, labelled: Labelled) -> Ints:
+    rows, kept = first_numbers(count), 0
+    for i in range(labelled.count):
+        rows[labelled.rows[i]] = -1
+    for row in range(count):
+        if rows[row] >= 0:
+            rows[kept] = row
+            kept += 1
+    return rows[:kept]
+
+
+@accelerated
+def _as_class(shares: Floats, k: int, weight: float) -> tuple[Floats, Floats]:
+    labels, weights = np.empty(len(shares)), np.empty(len(shares))
+    for i in range(len(shares)):
+        labels[i], weights[i] = k, weight * shares[i, k]
+    return labels, weights

@@ -1,0 +1,27 @@
+"""A-optimal design."""
+
+from dataclasses import dataclass
+
+from active.arithmetic.matrices import product
+from active.strategies.design import Design
+from active.view import View
+from sims import Floats
+
+
+@dataclass(frozen=True)
+class AOptimal(Design):
+    """Asks about the row that most lowers the summed variance of the coefficients.
+
+    The score is the fall in the trace of the inverse of the Fisher information, prior included.
+    It takes ``Logistic`` or ``Ridge``.
+
+    >>> import active
+    >>> labeller = active.Labeller([[1, 0], [2, 0], [3, 0], [0, 1]], AOptimal(), active.Ridge())
+    >>> labeller.teach([0, 1], [0.5, 1.5]).suggest().tolist()
+    [3]
+
+    Schein and Ungar (2007), Machine Learning 68(3).
+    """
+
+    def metric(self, view: View, covariance: Floats) -> Floats:
+        return product(covariance, covariance)

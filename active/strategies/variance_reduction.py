@@ -1,0 +1,50 @@
+"""Variance reduction."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from active.arithmetic.accelerating import accelerated
+from active.arithmetic.matrices import product
+from active.arithmetic.selecting import first_numbers
+from active.learners.learner import Learner
+from active.learners.linear import information
+from active.setting import Setting
+from active.strategies.design import Design
+from active.view import View
+from sims import Floats
+
+
+@dataclass(frozen=True)
+class VarianceReduction(Design):
+    """Asks about the row that most lowers the variance of the predictions over the pool.
+
+    The score is the fall in ``trace(F Σ)``, where F is the pool's mean Fisher information and Σ
+    the coefficients' covariance. For ``Ridge`` that is the mean predictive variance, in units of
+    the noise; for ``Logistic`` it is the Fisher information ratio.
+
+    >>> import active
+    >>> X = [[1, 0], [2, 0], [3, 0], [0, 3]]
+    >>> labeller = active.Labeller(X, VarianceReduction(), active.Ridge())
+    >>> labeller.teach([0, 1], [0.5, 1.5]).suggest().tolist()
+    [3]
+
+    Cohn, Ghahramani and Jordan (1996), JAIR 4; Zhang and Oles (2000), ICML.
+    """
+
+    reads_whole_pool = True
+
+    def metric(self, view: View, covariance: Floats) -> Floats:
+        pool = first_numbers(view.rows.count)
+        mean = information(view.rows, pool, _even_shares(len(pool)), view.estimate(pool), 0.0, 1)
+        return product(covariance, product(mean, covariance))
+
+    def seconds(self, learner: Learner, setting: Setting) -> float:
+        return super().seconds(
+            learner, replace(setting, candidates=setting.candidates + setting.rows)
+        )
+
+
+@accelerated
+def _even_shares(count: int) -> Floats:
+    return np.full(count, 1 / count)
