@@ -9,6 +9,7 @@ from .annotations import Probabilities as Probabilities
 from .annotations import Probability as Probability
 from .annotations import Vector as Vector
 from .annotations import Whole as Whole
+from .checking import check_policy as check_policy
 from .combining import combine as combine
 from .compiling.kernels import Kernel as Kernel
 from .compiling.marks import compile_options as compile_options
@@ -35,3 +36,6 @@ from .report.markup import to_markdown as to_markdown
 from .report.page import write_page as write_page
 from .reproductions import Reproduced as Reproduced
 from .result import Result as Result
+from .storage import load as load
+from .studies.study import Study as Study
+from .studies.study import load_study as load_study

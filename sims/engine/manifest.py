@@ -26,6 +26,7 @@ def describe(plan: Plan) -> dict[str, Any]:
     problems = {each.label: describer.value(each.component) for each in plan.problems}
     policies = {each.label: describer.value(each.component) for each in plan.policies}
     return {
+        **plan.about,
         "seed": plan.seed,
         "horizons": plan.horizons,
         "runs": plan.runs,

@@ -2,14 +2,14 @@
 
 import numbers
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from sims import limits
 from sims.blaming import blaming
 from sims.engine.cells import Cell
 from sims.engine.entrants import Entrant, entrants
-from sims.errors import InputError, PluginError
+from sims.errors import InputError, PluginError, RegretlabError
 from sims.protocol import Match, Policy, Problem
 
 USUAL_RUNS = 100
@@ -30,10 +30,15 @@ class Plan:
     precision: float | None
     compiled: bool
     cells: list[Cell]
+    remeasured: list[Cell] = field(default_factory=list)  # each sweep's best, on fresh seeds
+    about: dict[str, Any] = field(default_factory=dict)  # more for the manifest
+
+    def errors(self) -> list[RegretlabError]:
+        return [cell.error for cell in self.cells + self.remeasured if cell.error]
 
     def jobs(self, asked: int | None) -> int:
         """How many runs to hold in memory at once: those asked for, or one a core if they fit."""
-        jobs = limits.usable_cores() if asked is None else asked
+        jobs = limits.usable_cores() if asked is None else checked_jobs(asked)
         largest = max(self.cells, key=lambda cell: cell.match.memory)
         each = largest.match.memory
         if each * jobs <= _SURELY_FREE:
@@ -59,7 +64,7 @@ def plan(
     compiled: bool,
 ) -> Plan:
     problems, policies = entrants(problems, Problem), entrants(policies, Policy)
-    horizons, precision = _horizons(horizon), _precision(precision)
+    horizons, precision = checked_horizons(horizon), checked_precision(precision)
     if runs is None:
         runs = USUAL_CAP if precision else USUAL_RUNS
     runs = limits.whole("runs", runs, 1, limits.RUNS)
@@ -81,7 +86,7 @@ def plan(
     return Plan(problems, policies, horizons, runs, seed, precision, compiled, [*cells.values()])
 
 
-def _horizons(given: Any) -> list[int | None]:
+def checked_horizons(given: Any) -> list[int | None]:
     if given is None:
         return [None]
     listed = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
@@ -90,12 +95,16 @@ def _horizons(given: Any) -> list[int | None]:
     return [*dict.fromkeys(limits.whole("horizon", each, 1, limits.HORIZON) for each in listed)]
 
 
-def _precision(given: Any) -> float | None:
+def checked_precision(given: Any) -> float | None:
     if given is None:
         return None
     if not (isinstance(given, numbers.Real) and 0 < given < 1):  # type: ignore[operator]
         raise InputError(f"precision should be a fraction of the mean, such as 0.01, not {given!r}")
     return float(given)
+
+
+def checked_jobs(given: Any) -> int:
+    return limits.whole("jobs", given, 1, limits.JOBS)
 
 
 def _bind(problem: Entrant, policy: Entrant, horizon: int | None) -> Match:

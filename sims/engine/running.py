@@ -1,7 +1,6 @@
 """``sims.run``: race policies on problems."""
 
 import contextlib
-import functools
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -11,8 +10,7 @@ from typing import Any, Literal, TypeAlias, TypeVar
 from sims import limits
 from sims.engine.blas import single_blas_thread
 from sims.engine.cells import Cell
-from sims.engine.manifest import describe
-from sims.engine.planning import Plan, plan
+from sims.engine.planning import Plan, checked_jobs, plan
 from sims.engine.progress import Progress, reporting
 from sims.engine.scheduling import Schedule
 from sims.engine.store import open_store
@@ -89,18 +87,17 @@ def carry_out(
                     workers.complete(schedule)
             return cells
 
-        remeasured = complete(_best_settings_afresh(complete(planned.cells)))
-    result = tabulate(planned, remeasured, functools.partial(describe, planned))
-    error = next((cell.error for cell in planned.cells + remeasured if cell.error), None)
-    if error and errors == "raise":
-        error.result = result  # type: ignore[attr-defined]
-        raise error
+        planned.remeasured = complete(_best_settings_afresh(complete(planned.cells)))
+    result = tabulate(planned)
+    if errors == "raise" and (failed := planned.errors()):
+        failed[0].result = result  # type: ignore[attr-defined]
+        raise failed[0]
     return result
 
 
 @contextlib.contextmanager
 def _workers(planned: Plan, jobs: int | None, executor: Any) -> Iterator[Workers]:
-    jobs = None if jobs is None else limits.whole("jobs", jobs, 1, limits.JOBS)
+    jobs = None if jobs is None else checked_jobs(jobs)
     if executor is None:
         yield Workers(planned.jobs(jobs))
     elif isinstance(executor, ThreadPoolExecutor):

@@ -1,7 +1,7 @@
 """Lay finished cells out as a Result's tables, each built when it is first used."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from sims.blaming import blaming
 from sims.engine.cells import Cell
+from sims.engine.manifest import describe
 from sims.engine.planning import Plan
 from sims.engine.tally import Statistics, quantiles
 from sims.errors import RegretlabError
@@ -18,7 +19,7 @@ Columns = dict[str, Any]  # each a value for all rows, or an array
 Finished = list[tuple[Cell, Statistics]]
 
 
-def tabulate(plan: Plan, remeasured: list[Cell], manifest: Callable[[], dict[str, Any]]) -> Result:
+def tabulate(plan: Plan) -> Result:
     # References are taken now, while the problem's arrays are surely those that were run.
     references = _references([cell for cell, _ in _finished(plan.cells)])
     finished = _finished(plan.cells)
@@ -33,14 +34,14 @@ def tabulate(plan: Plan, remeasured: list[Cell], manifest: Callable[[], dict[str
             "notes", [{**_key(cell), "note": note} for cell, _ in finished for note in cell.notes]
         ),
         tables=lambda: _tables(finished, curves()),
-        manifest=manifest,
+        manifest=lambda: describe(plan),
         sweeps=lambda: _frame("sweeps", _sweeps(plan.cells)),
         remeasured=lambda: _frame(
-            "remeasured", [_remeasured(*each) for each in _finished(remeasured)]
+            "remeasured", [_remeasured(*each) for each in _finished(plan.remeasured)]
         ),
         failures=lambda: _frame(
             "failures",
-            [{**_key(c), "error": str(c.error)} for c in plan.cells + remeasured if c.error],
+            [{**_key(c), "error": str(c.error)} for c in plan.cells + plan.remeasured if c.error],
         ),
     )
 

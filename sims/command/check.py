@@ -1,0 +1,38 @@
+"""``regretlab check``."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sims.command.terminal import say
+from sims.errors import InputError
+
+
+def check(
+    policy: Annotated[str, typer.Argument(help="file.py:Class, or package.Class.")],
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="A parameter, written as in a study."),
+    ] = None,
+    compiled: Annotated[
+        bool, typer.Option("--compile/--no-compile", help="Also check it compiled.")
+    ] = True,
+) -> None:
+    """Test a policy against the protocol, and each property that it declares."""
+    import sims
+    from sims.blaming import blaming
+    from sims.engine.entrants import entrants
+    from sims.studies.building import Builder
+
+    try:
+        table = tomllib.loads("\n".join(settings or ()))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"--set takes TOML, such as c=2 or 'kind=\"log\"': {error}") from None
+    with blaming(policy):
+        built = Builder(Path()).build({**table, "use": policy}, sims.Policy)
+    for each in entrants(built, sims.Policy):
+        for line in sims.check_policy(each.component, compiled=compiled):
+            say(f"ok  {line}")
+        say(f"{each.label} passes.")

@@ -1,0 +1,68 @@
+"""A result's rankings, for the terminal."""
+
+import shutil
+import textwrap
+from collections.abc import Iterable
+
+from sims.command.terminal import say, show_table
+from sims.report import tables
+from sims.report.numbers import number
+from sims.result import Result
+from sims.verdicts.cells import Cells
+
+_MOST_PROBLEMS, _MOST_ROWS, _MOST_REMARKS, _MOST_NAMED = 12, 30, 8, 12
+
+
+def show_rankings(result: Result) -> None:
+    """Each problem's ranking at its longest horizon, with what a reader should know of it."""
+    cells = Cells(result)
+    races = {race[0].place: (race, rows) for race, rows in tables.ranked_races(cells)}
+    is_whole = len(races) == len(cells.problems) <= _MOST_PROBLEMS
+    for problem in cells.problems[:_MOST_PROBLEMS]:
+        horizon = cells.horizons(problem)[-1]
+        race, rows = races[problem, horizon]
+        is_whole &= len(rows) <= _MOST_ROWS
+        rows = rows[:_MOST_ROWS]
+        table = tables.ranking_table(rows)
+        say()
+        _paragraph(tables.heading(race))
+        # What each was told goes below, to leave room for the labels in 80 columns.
+        show_table(table.columns[:5], table.to_numpy()[:, :5], table.attrs["numeric"])
+        if any(row.told for row in rows):
+            for told, named in _grouped([(r.told, r.policy) for r in rows], len(rows)):
+                _paragraph(f"Told {told or 'nothing'}: {named or 'all'}.")
+        notes = [r for r in result.notes.itertuples() if (r.problem, r.horizon) == race[0].place]
+        for note, named in _grouped([(r.note, r.policy) for r in notes], len(race)):
+            _paragraph(f"{named}: {note}" if named else note)
+        for best in result.remeasured.itertuples():
+            if (best.problem, best.horizon) == race[0].place:
+                _paragraph(
+                    f"Best of its sweep: {best.policy}. On {best.runs:,} fresh runs it scores "
+                    f"{number(best.mean)} ± {number(best.stderr, 2)} (standard error)."
+                )
+    say()
+    if not is_whole:
+        say("The report has the rest of the rankings.")
+
+
+def _grouped(pairs: Iterable[tuple[str, str]], everyone: int) -> list[tuple[str, str]]:
+    """Each remark once, with its policies, or with "" if it holds for everyone."""
+    policies: dict[str, list[str]] = {}
+    for remark, policy in pairs:
+        policies.setdefault(remark, []).append(policy)
+    grouped = [
+        (remark, "" if len(named) == everyone else _listed(named))
+        for remark, named in policies.items()
+    ]
+    if len(grouped) > _MOST_REMARKS:
+        grouped[_MOST_REMARKS:] = [("more, as the report says", "others")]
+    return grouped
+
+
+def _listed(names: list[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return "; ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _paragraph(text: str) -> None:
+    say(textwrap.fill(text, shutil.get_terminal_size().columns, subsequent_indent="  "))

@@ -1,0 +1,41 @@
+"""Print users' text as text: no label can be markup, or move the cursor."""
+
+import re
+import sys
+from collections.abc import Container, Iterable, Sequence
+
+import typer
+
+_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def say(text: str = "") -> None:
+    typer.echo(_printable(text))
+
+
+def warn(text: str) -> None:
+    typer.echo(_printable(text), err=True)
+
+
+def show_table(
+    header: Sequence[str], rows: Iterable[Sequence[str]], numeric: Container[str] = ()
+) -> None:
+    """Text columns fold to fit the terminal; numbers are never broken."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, pad_edge=False, show_header=any(header))
+    for name in header:
+        if name in numeric:
+            table.add_column(Text(_printable(name)), justify="right", no_wrap=True)
+        else:
+            table.add_column(Text(_printable(name)), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(_printable(cell).replace("\n", " ")) for cell in row))
+    Console().print(table)
+
+
+def _printable(text: str) -> str:
+    encoding = sys.stdout.encoding or "utf-8"
+    return _CONTROLS.sub(" ", text).encode(encoding, "replace").decode(encoding)

@@ -1,0 +1,1 @@
+"""Study files: a call of ``sims.run`` written as TOML."""

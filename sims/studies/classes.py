@@ -1,0 +1,64 @@
+"""Find the class that a ``use`` names: ``package.Class`` or ``file.py:Class``."""
+
+import importlib
+import re
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from sims.blaming import blaming
+from sims.components import Component
+from sims.errors import InputError
+from sims.studies.families import families, unknown
+from sims.studies.plugin_files import PluginFiles
+
+_IMPORT_PATH = re.compile(r"([^\W\d_]\w*(?:\.[^\W\d_]\w*)*)[.:](\w+)")
+
+
+def find_class(
+    use: str, folder: Path, base: type = Component, files: PluginFiles | None = None
+) -> Any:
+    """The subclass of ``base`` that ``use`` names. A file is relative to ``folder``."""
+    file, _, name = use.rpartition(":")
+    if file.endswith(".py"):
+        with blaming(f"cannot load {file}"):
+            module = (files or PluginFiles()).load(folder / Path(file).expanduser())
+    elif (parts := _IMPORT_PATH.fullmatch(use)) and not use.endswith(".py"):
+        module, name = _imported(use, parts[1], folder), parts[2]
+    else:
+        raise InputError(f"{use!r} should name a class, as 'package.Class' or 'file.py:Class'")
+    found = getattr(module, name, None)
+    if found is None:
+        raise unknown(f"class in {file or module.__name__}", name, classes_in(module, base))
+    if not _is_a(found, base):
+        raise InputError(f"{use} is not a subclass of {_public_name(base)}, so it cannot be built")
+    return found
+
+
+def classes_in(module: ModuleType, base: type) -> dict[str, Any]:
+    members = {name: getattr(module, name, None) for name in dir(module)}
+    return {name: member for name, member in members.items() if _is_a(member, base)}
+
+
+def _is_a(value: object, base: type) -> bool:
+    return isinstance(value, type) and issubclass(value, base)
+
+
+def _public_name(cls: type) -> str:
+    return f"{cls.__module__.partition('.')[0]}.{cls.__name__}"
+
+
+def _imported(use: str, name: str, folder: Path) -> ModuleType:
+    package = name.partition(".")[0]
+    if package in sys.stdlib_module_names:  # refused unseen: some of these act on import
+        raise InputError(f"{use} is not a subclass of sims.Component, so it cannot be built")
+    if package not in families().values() and (folder / f"{name}.py").is_file():
+        raise InputError(f"write {use!r} as '{name}.py:{use[len(name) + 1 :]}'")
+    with blaming(f"cannot import {name}"):
+        try:
+            return importlib.import_module(name)
+        except ModuleNotFoundError as error:
+            if not f"{name}.".startswith(f"{error.name}."):
+                raise
+    raise unknown("module", name, families().values())
