@@ -11,7 +11,10 @@ from .panels.adversary import Adversary as Adversary
 from .panels.base import LossPanel as LossPanel
 from .panels.base import Panel as Panel
 from .panels.base import VotingPanel as VotingPanel
+from .panels.files import ForecastFile as ForecastFile
+from .panels.files import LossFile as LossFile
 from .panels.forecasters import NoisyForecasts as NoisyForecasts
+from .panels.models import model_panel as model_panel
 from .panels.noisy import NoisyExperts as NoisyExperts
 from .panels.noisy import PerfectExpert as PerfectExpert
 from .panels.noisy import SwitchingExperts as SwitchingExperts
@@ -46,6 +49,3 @@ from .rules.voting import VotingRule as VotingRule
 from .rules.vovk_azoury_warmuth import VovkAzouryWarmuth as VovkAzouryWarmuth
 from .rules.weighted_majority import WeightedMajority as WeightedMajority
 from .rules.winnow import Winnow as Winnow
-from .panels.files import ForecastFile as ForecastFile
-from .panels.files import LossFile as LossFile
-from .panels.models import model_panel as model_panel

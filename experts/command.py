@@ -1,14 +1,17 @@
 """``regretlab blend``."""
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sims.command.terminal import say, show_table
+
 if TYPE_CHECKING:
     import pandas as pd
 
-_MOST_SHOWN = 25  # rows of scores on the screen
+_MOST_SHOWN = 15  # experts on the screen
 
 
 def blend(
@@ -85,26 +88,22 @@ def blend(
     )
     account = run_job(job)
     for sentence in account.sentences():
-        typer.echo(_printable(sentence))
+        say(sentence)
     _show(account.scores)
     saved = f", and the state to {state}" if state else ""
-    typer.echo(_printable(f"Wrote {', '.join(OUTPUTS)} to {job.out}{saved}."))
+    say(f"Wrote {', '.join(OUTPUTS)} to {job.out}{saved}.")
 
 
 def _show(scores: "pd.DataFrame") -> None:
     """Every rule and oracle, and the best of the experts."""
     is_expert = scores["kind"] == "expert"
-    shown = scores[~is_expert | (is_expert.cumsum() <= _MOST_SHOWN - (~is_expert).sum())]
-    if "rmse" in shown:
-        shown = shown.drop(columns=["loss", "blend_loss"])
-    names = shown["name"].map(_printable)
-    width = names.str.len().max()
-    shown = shown.assign(name=names.str.ljust(width)).rename(columns={"name": "name".ljust(width)})
-    typer.echo(f"\n{shown.to_string(index=False, float_format='{:.6g}'.format, na_rep='')}")
-    if len(shown) < len(scores):
-        typer.echo(f"and {len(scores) - len(shown):,} more experts")
-    typer.echo()
-
-
-def _printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+    shown = scores[~is_expert | (is_expert.cumsum() <= _MOST_SHOWN)]
+    measure = "rmse" if "rmse" in scores else "loss"
+    numbers = ["rows", measure, *[f"blend_{measure}"] * (scores["rows"].nunique() > 1)]
+    rows = [
+        [name, kind, f"{count:,}", *("" if math.isnan(mean) else f"{mean:,.6g}" for mean in means)]
+        for name, kind, count, *means in shown[["name", "kind", *numbers]].itertuples(index=False)
+    ]
+    say()
+    show_table(["name", "kind", *numbers], rows, numbers)
+    say(f"and {len(scores) - len(shown):,} more experts\n" if len(shown) < len(scores) else "")

@@ -77,8 +77,8 @@ def _normalise(round: Round) -> float:
     if round.sleepers:
         for k in range(len(weights)):
             weights[k] *= round.awake[k]
-    mass, size, mixed = vectors.weighted_sums(weights, round.forecasts)
-    if size > mass * (1 + 1e-9):
+    mass, mixed, negative = vectors.weighted_sums(weights, round.forecasts)
+    if negative:
         raise sims.PluginError(
             "a weight in round {} is negative; if that is meant, declare convex = False", round.t
         )
@@ -101,6 +101,10 @@ class Judge(sims.Component):
     measure: Loss
     linearised: int  # the gradient trick: a number, so that one compiled loop serves both ways
 
+    @sims.compile_options(inline=False)
+    def _slope_when_right(self, outcome: float) -> float:
+        return self.measure.slope(outcome, outcome)
+
     def settle(self, round: Round) -> None:
         """Fill in ``regrets`` and ``own_loss`` from the round's prediction and outcome."""
         forecasts, regrets = round.forecasts, round.regrets
@@ -108,8 +112,10 @@ class Judge(sims.Component):
         round.stand_in(prediction)
         speck = _ROUNDING * abs(prediction)
         if self.linearised:
-            at = prediction if abs(prediction - outcome) > speck else outcome
-            slope = self.measure.slope(at, outcome)
+            if abs(prediction - outcome) > speck:
+                slope = self.measure.slope(prediction, outcome)
+            else:
+                slope = self._slope_when_right(outcome)
             for k in range(len(regrets)):
                 gap = prediction - forecasts[k]
                 regrets[k] = slope * gap if abs(gap) > speck else 0.0

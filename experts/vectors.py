@@ -13,7 +13,8 @@ from sims import Floats
 
 LOWEST = -1e300
 _INFINITY_BITS = 0x7FF0000000000000
-_FLOOR, _CEILING = -600.0, 600.0  # products of such powers and data stay normal numbers
+_REACH = 860.0  # of an exponent of 2: products of such powers and data stay normal numbers
+_LARGEST = 2.0**_REACH
 _ROUNDER = 1.5 * 2**52  # adding it leaves the nearest integer in the low bits
 _LOG2_E = 1 / math.log(2)
 # (2**r - 1) / r, interpolated at the ten Chebyshev nodes of [-1/2, 1/2]
@@ -32,9 +33,8 @@ _C = (
 
 
 @sims.compile_options(fastmath={"contract"})
-def _polynomial_exp(x: float) -> float:
+def _polynomial_exp2(exponent: float) -> float:
     """2**n 2**r with |r| <= 1/2. The terms are grouped so that few wait for others."""
-    exponent = (x if x < _CEILING else _CEILING) * _LOG2_E
     shifted = exponent + _ROUNDER
     r = exponent - (shifted - _ROUNDER)
     r2 = r * r
@@ -44,13 +44,18 @@ def _polynomial_exp(x: float) -> float:
     high = (_C[7] + r * _C[8]) + r2 * _C[9]
     series = np.float64(low + r4 * (middle + r4 * high))
     bits = np.int64(series.view(np.int64) + (np.float64(shifted).view(np.int64) << 52))
-    return bits.view(np.float64) if x > _FLOOR else 0.0
+    beyond = _LARGEST if exponent > 0 else 0.0
+    return bits.view(np.float64) if abs(exponent) < _REACH else beyond
 
 
-@sims.compiled_as(_polynomial_exp)
+@sims.compiled_as(_polynomial_exp2)
+def _exp2(exponent: float) -> float:
+    return math.exp2(min(exponent, _REACH)) if exponent > -_REACH else 0.0
+
+
 def exp(x: float) -> float:
-    """``math.exp`` for weights: 0 below -600, and level above 600."""
-    return math.exp(min(x, _CEILING)) if x > _FLOOR else 0.0
+    """``math.exp`` for weights: 0 below about -600, and level above 600."""
+    return _exp2(x * _LOG2_E)
 
 
 @sims.compile_options(fastmath={"reassoc"})
@@ -70,14 +75,14 @@ def dot(left: Floats, right: Floats) -> float:
 
 
 @sims.compile_options(fastmath={"reassoc"})
-def weighted_sums(weights: Floats, values: Floats) -> tuple[float, float, float]:
-    """The sums of the weights, of their sizes, and of the weighted values, in one pass."""
-    mass = size = mixed = 0.0
+def weighted_sums(weights: Floats, values: Floats) -> tuple[float, float, bool]:
+    """The sums of the weights and of the weighted values, and whether a weight is negative."""
+    mass, mixed, negative = 0.0, 0.0, False
     for k in range(len(weights)):
         mass += weights[k]
-        size += abs(weights[k])
         mixed += weights[k] * values[k]
-    return mass, size, mixed
+        negative |= weights[k] < 0
+    return mass, mixed, negative
 
 
 def _largest_bits(values: Floats) -> float:
@@ -147,7 +152,7 @@ def exponentiate(
     """
     for _ in range(2):
         for k in range(len(weights)):
-            weights[k] = prior[k] * exp(rate * (scores[k] - shift))
+            weights[k] = prior[k] * _exp2(rate * _LOG2_E * (scores[k] - shift))
         mass = total(weights)
         if 1e-30 < mass < 1e30:
             break

@@ -91,7 +91,7 @@ def _take_in(job: Job, table: Table) -> tuple[Roles, Merged, Settings]:
     fed, is_date = read_rows(table, roles, day_first, old)
     if known and is_date != known.is_date and len(table):
         raise InputError(
-            f"Column {roles.date[0]!r} holds {'dates' if is_date else 'counts'}, unlike the state's."
+            f"Column {roles.date[0]!r} holds {'dates' if is_date else 'counts'}, unlike before."
         )
     if job.state and is_date and day_first is None:
         day_first = day_order(table, roles.date[0])  # tomorrow's one row may not show it

@@ -11,16 +11,13 @@ import experts
 from experts.losses import Loss, Pinball, as_loss, kind_of
 from experts.rules.base import Rule
 from sims import InputError
+from sims.studies.classes import classes_in, find_class
 
 USUAL_RIVALS = ("Uniform", "MLPoly", "BOA", "EWA", "FixedShare")
 
 
 def built_in_rules() -> dict[str, type[Rule]]:
-    exports = {name: getattr(experts, name) for name in experts.__all__}
-    classes = {name: cls for name, cls in exports.items() if isinstance(cls, type)}
-    return {
-        n: cls for n, cls in classes.items() if issubclass(cls, Rule) and not n.endswith("Rule")
-    }
+    return {n: cls for n, cls in classes_in(experts, Rule).items() if not n.endswith("Rule")}
 
 
 def named_rule(text: str) -> Rule:
@@ -31,7 +28,7 @@ def named_rule(text: str) -> Rule:
     if _key(name) in by_key:
         rule: Rule = _built(rules[by_key[_key(name)]], arguments)
     elif ":" in name or "." in name:
-        rule = _built(_plug_in(name, Rule), arguments)
+        rule = _built(find_class(name, Path.cwd(), Rule), arguments)
     else:
         close = difflib.get_close_matches(_key(name), by_key, n=1)
         hint = f"did you mean {by_key[close[0]]}? " if close else ""
@@ -41,7 +38,9 @@ def named_rule(text: str) -> Rule:
 
 def named_loss(text: str, quantile: float | None) -> Loss:
     name, arguments = _split(text)
-    loss: Loss = _built(_plug_in(name, Loss), arguments) if ":" in name else as_loss(text)
+    loss: Loss = (
+        _built(find_class(name, Path.cwd(), Loss), arguments) if ":" in name else as_loss(text)
+    )
     if quantile is None:
         return loss
     if kind_of(loss) != "pinball":
@@ -71,9 +70,3 @@ def _built(cls: Any, arguments: dict[str, Any]) -> Any:
     except TypeError:
         takes = f"the parameters {', '.join(known)}" if known else "no parameters"
         raise InputError(f"{cls.__name__} takes {takes}.") from None
-
-
-def _plug_in(name: str, base: type) -> Any:
-    from sims.studies.classes import find_class
-
-    return find_class(name, Path.cwd(), base)

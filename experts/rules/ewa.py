@@ -18,7 +18,7 @@ RATES = 12  # on the grid
 
 @dataclass
 class Pace(sims.State):
-    """A learning rate that has no unit: ``boldness`` over the root of the summed squared regrets."""
+    """A learning rate with no unit: ``boldness`` over the root of the summed squared regrets."""
 
     rate: float
     boldness: float = 1.0

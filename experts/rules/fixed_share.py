@@ -19,10 +19,18 @@ _SHARES = 4  # on the grid: 1e-4 to 0.1
 
 @dataclass
 class Shares(sims.State):
-    weights: Floats
-    posterior: Floats
+    posterior: Floats  # v, times its sum ``mass``
+    prior: Floats
+    mass: float
     pace: Pace
     share: float
+    floor: float  # share / N
+
+    def mix(self, weights: Floats, mass: float, factor: float) -> None:
+        """Write w, times ``mass``, given that ``factor * posterior`` sums to that."""
+        floor, kept = self.floor * mass, (1 - self.share) * factor
+        for k in range(len(weights)):
+            weights[k] = floor + kept * self.posterior[k]
 
 
 @dataclass(frozen=True)
@@ -60,25 +68,24 @@ class FixedShare(Rule):
             weights[k] = 1 / experts
         pace = Pace(1.0 if self.learning_rate is None else self.learning_rate, 1.0, 0.0)
         share = 0.0 if self.share is None else self.share
-        return Shares(weights, zeros(experts), pace, share)
+        return Shares(weights, zeros(experts), 1.0, pace, share, share / experts)
 
     def vary(self, state: Shares, candidate: int) -> None:
         if self.share is None:
             state.share = 10.0 ** (candidate % _SHARES - _SHARES)
+            state.floor = state.share / len(state.prior)
             candidate //= _SHARES
         state.pace.vary(candidate)
 
     def choose(self, state: Shares, round: Round, rng: np.random.Generator) -> None:
-        vectors.copy(round.weights, state.weights)
+        state.mix(round.weights, state.mass, 1.0)
 
     def update(self, state: Shares, round: Round) -> None:
         if self.learning_rate is None:
             state.pace.follow(round)
-        weights, posterior = state.weights, state.posterior
-        mass = vectors.exponentiate(posterior, round.regrets, state.pace.rate, weights, 0.0)[0]
-        floor, kept = state.share / len(weights), (1 - state.share) / mass
-        for k in range(len(weights)):
-            weights[k] = floor + kept * posterior[k]
+        state.mix(state.prior, 1.0, 1 / state.mass)
+        rate = state.pace.rate
+        state.mass = vectors.exponentiate(state.posterior, round.regrets, rate, state.prior, 0.0)[0]
 
     def has_bound(self) -> bool:
         setting = self.setting.having(switches=0)

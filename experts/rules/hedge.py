@@ -7,10 +7,10 @@ import numpy as np
 
 import sims
 from experts import vectors
+from experts.memory import zeros
 from experts.rounds import Round
 from experts.rules.base import Rule, Setting
 from experts.rules.ewa import EWA
-from experts.memory import zeros
 from sims import Floats
 
 
@@ -30,7 +30,7 @@ class Anytime(sims.State):
 class Hedge(Rule):
     """Exponential weights at the rate that is safest in the worst case.
 
-    With a ``learning_rate`` this is `EWA`. Without, the rate in round t is ``sqrt(8 ln N / t) / S``,
+    With a ``learning_rate`` this is `EWA`. Without, round t has the rate ``sqrt(8 ln N / t) / S``,
     where S is the widest spread of one round's losses so far. Regret is then at most
     ``S (3 sqrt(T ln N / 8) + 1)`` at every horizon T.
 

@@ -28,6 +28,11 @@ def table_for(rule):
 
 
 @each(RULES)
+def test_conformance(rule):
+    assert any("compiled" in line for line in sims.check_policy(rule))
+
+
+@each(RULES)
 @pytest.mark.parametrize("delay", [0, 2])
 def test_nothing_looks_ahead(rule, delay):
     x, y = table_for(rule)
