@@ -43,7 +43,7 @@ def _explained(error: BaseException) -> str:
     if isinstance(error, SyntaxError):
         return f"{error.filename}, line {error.lineno}: {type(error).__name__}: {error.msg}"
     places = [
-        f"{frame.f_code.co_filename}, line {line}: "
+        f"{frame.f_globals.get('__file__', frame.f_code.co_filename)}, line {line}: "
         for frame, line in traceback.walk_tb(error.__traceback__)
         if is_users(frame.f_globals.get("__name__"), frame.f_code.co_filename)
     ]

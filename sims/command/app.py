@@ -79,7 +79,10 @@ def _regretlab(
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Simulate and benchmark online learning. Start with: regretlab run infinite-arms"""
+    """Simulate and benchmark online learning.
+
+    Start with: regretlab run infinite-arms
+    """
 
 
 def _leave_at_once() -> NoReturn:

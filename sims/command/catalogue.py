@@ -12,7 +12,7 @@ from sims.studies.families import bundled_studies, description, families, unknow
 def catalogue(
     family: Annotated[str | None, typer.Argument(help="List this family's classes.")] = None,
 ) -> None:
-    """List the bundled studies, or a family's problems and policies."""
+    """List the bundled studies, or a family's classes."""
     if family is not None:
         _show_classes(family)
         return

@@ -20,7 +20,7 @@ def check(
         bool, typer.Option("--compile/--no-compile", help="Also check it compiled.")
     ] = True,
 ) -> None:
-    """Test a policy against the protocol, and each property that it declares."""
+    """Test a policy against the protocol and what it declares."""
     import sims
     from sims.blaming import blaming
     from sims.engine.entrants import entrants

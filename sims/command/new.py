@@ -16,7 +16,7 @@ def new(
     name: Annotated[Path, typer.Argument(help="The folder to make.")],
     family: Annotated[str, typer.Option(help="Whose template to copy.")] = "bandits",
 ) -> None:
-    """Start a study with a policy of your own, ready to run and edit."""
+    """Start a study with a policy of your own."""
     if family not in (known := templates()):
         raise unknown("family with a template", family, known)
     sources = sorted(path for path in known[family].iterdir() if path.is_file())

@@ -19,7 +19,7 @@ def report(
         ),
     ] = None,
 ) -> None:
-    """Write the report of saved results again, or set several side by side."""
+    """Report on saved results, or set several side by side."""
     import sims
     from sims.command.output import REPORT
     from sims.command.ranking import show_rankings

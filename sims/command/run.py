@@ -40,7 +40,7 @@ def run(
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
 ) -> None:
-    """Run a study: print its ranking, and write its tables, figures and report.
+    """Run a study, print its ranking and write its report.
 
     If it is interrupted, the same command carries on where it stopped.
     """

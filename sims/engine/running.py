@@ -110,7 +110,8 @@ def _workers(planned: Plan, jobs: int | None, executor: Any) -> Iterator[Workers
     elif hasattr(executor, "submit"):
         from sims.engine.remote import RemoteWorkers
 
-        yield RemoteWorkers(executor, jobs, planned.cells)
+        with contextlib.closing(RemoteWorkers(executor, jobs, planned.cells)) as remote:
+            yield remote
     else:
         raise InputError(f"executor should be a concurrent.futures.Executor, not {executor!r}")
 

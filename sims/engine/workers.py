@@ -33,21 +33,26 @@ class Workers:
         """Run every task. On any way out, Ctrl-C included, those still running are stopped."""
         self._done: queue.SimpleQueue[Task] = queue.SimpleQueue()
         try:
-            while True:
-                while len(self.running) < self.lanes() and (task := schedule.take(self.lanes())):
-                    self.start(task)
-                if not self.running:
-                    return
-                try:
-                    task = self._done.get(timeout=0.1)  # an endless wait can miss Ctrl-C
-                except queue.Empty:
-                    continue
-                if (outcome := self.outcome(task, self.running.pop(task))) is not None:
-                    schedule.finish(task, outcome)
-                if task.cell.error:
-                    self._stop([each for each in self.running if each.cell is task.cell])
+            # In a call of its own: Python 3.11 can raise Ctrl-C past a try that holds a loop.
+            self._keep_busy(schedule)
         finally:
             self._stop(list(self.running))
+
+    def _keep_busy(self, schedule: Schedule) -> None:
+        while True:
+            while len(self.running) < self.lanes() and (task := schedule.take(self.lanes())):
+                self.running[task] = Future()  # so that it can be stopped from its first moment
+                self.start(task)
+            if not self.running:
+                return
+            try:
+                task = self._done.get(timeout=0.1)  # an endless wait can miss Ctrl-C
+            except queue.Empty:
+                continue
+            if (outcome := self.outcome(task, self.running.pop(task))) is not None:
+                schedule.finish(task, outcome)
+            if task.cell.error:
+                self._stop([each for each in self.running if each.cell is task.cell])
 
     def start(self, task: Task) -> None:
         cell = task.cell

@@ -1,0 +1,150 @@
+"""Carry matches to workers that share no disk with us.
+
+A match travels as parcels named by their hashes: one for itself, with the code of any plug-in,
+and one for each large array, which many matches may share. A worker shelves what it is sent,
+so a task need only name its parcels.
+"""
+
+import contextlib
+import hashlib
+import io
+import pickle
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import cloudpickle
+import numpy as np
+
+from sims.blaming import blaming, is_users
+from sims.compiling.fingerprints import Fingerprint
+from sims.engine.blocks import Block, Simulator, new_signals
+from sims.engine.store import code_version
+from sims.errors import InputError, RegretlabError
+from sims.protocol import Match
+
+_LARGE = 2**14  # bytes
+_MOST_SHELVES, _MOST_SIMULATORS = 2, 64
+
+Parcels = dict[str, Any]
+
+
+class Order(NamedTuple):
+    """What a worker is asked to simulate. The first parcel is the match."""
+
+    study: str
+    parcels: tuple[str, ...]
+    name: str
+    seed: int
+    compiled: bool
+    first: int
+    last: int
+
+
+@dataclass
+class Shelf:
+    """What one process holds of one study."""
+
+    parcels: Parcels = field(default_factory=dict)
+    matches: dict[str, Match] = field(default_factory=dict)
+    simulators: dict[tuple[str, int], Simulator] = field(default_factory=dict)
+
+
+SHELVES: dict[str, Shelf] = {}
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, file: io.BytesIO, name_of: Callable[[Any], str | None]) -> None:
+        super().__init__(file)
+        self._name_of = name_of
+
+    def persistent_id(self, value: Any) -> str | None:
+        return self._name_of(value)
+
+
+class Packer:
+    """Packs matches onto a shelf. A worker in this very process takes them from it as they are."""
+
+    def __init__(self) -> None:
+        self.shelf = Shelf()
+        self._arrays: dict[int, tuple[str, Any]] = {}  # holding an array keeps its id unique
+
+    def pack(self, match: Match) -> tuple[str, ...]:
+        needed: dict[str, None] = {}
+
+        def name_of(value: Any) -> str | None:
+            if type(value) is not np.ndarray or value.nbytes < _LARGE or value.dtype.hasobject:
+                return None
+            if id(value) not in self._arrays:
+                self._arrays[id(value)] = Fingerprint(value, value.strides).digest, value
+            name = self._arrays[id(value)][0]
+            self.shelf.parcels[name], needed[name] = value, None
+            return name
+
+        packed = io.BytesIO()
+        _Pickler(packed, name_of).dump((code_version(match), match))
+        name = hashlib.sha256(packed.getvalue()).hexdigest()
+        self.shelf.parcels[name], self.shelf.matches[name] = packed.getvalue(), match
+        return name, *needed
+
+
+@contextlib.contextmanager
+def users_code_by_value() -> Iterator[None]:
+    """Have cloudpickle send the code of modules that are not installed, not just their names."""
+    registered = cloudpickle.list_registry_pickle_by_value()
+    modules = [
+        module
+        for name, module in list(sys.modules.items())
+        if name not in registered
+        and str(file := getattr(module, "__dict__", {}).get("__file__")).endswith(".py")
+        and module.__name__ == name
+        and is_users(name, file)
+    ]
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        yield
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def fulfil(order: Order, sent: Parcels) -> Block | RegretlabError | list[str]:
+    """On a worker: the block, its error, or the names of the parcels that are missing."""
+    if (shelf := SHELVES.get(order.study)) is None:
+        for old in list(SHELVES)[:-_MOST_SHELVES]:  # no executor says when a study is over
+            SHELVES.pop(old, None)
+        shelf = SHELVES.setdefault(order.study, Shelf())
+    shelf.parcels.update(sent)
+    if missing := [name for name in order.parcels if name not in shelf.parcels]:
+        return missing
+    try:
+        with blaming(order.name):
+            return _simulator(shelf, order).simulate(order.first, order.last, new_signals())
+    except RegretlabError as error:
+        return error
+
+
+def _simulator(shelf: Shelf, order: Order) -> Simulator:
+    name = order.parcels[0]
+    if (simulator := shelf.simulators.get((name, order.seed))) is None:
+        if len(shelf.simulators) >= _MOST_SIMULATORS:
+            shelf.simulators.clear()
+        match = shelf.matches.get(name) or _unpack(name, shelf.parcels)
+        simulator = shelf.simulators[name, order.seed] = Simulator(
+            match, order.seed, order.compiled
+        )
+    return simulator
+
+
+def _unpack(name: str, parcels: Parcels) -> Match:
+    class Unpickler(pickle.Unpickler):
+        def persistent_load(self, array: str) -> Any:
+            return parcels[array]
+
+    match: Match
+    version, match = Unpickler(io.BytesIO(parcels[name])).load()
+    if version != code_version(match):
+        raise InputError("a worker has other versions of regretlab, numba or numpy: match them")
+    return match

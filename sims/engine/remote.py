@@ -1,0 +1,69 @@
+"""Workers behind any ``concurrent.futures.Executor``.
+
+An executor cannot address one worker, so a task goes out bare, and a worker that lacks parcels
+says which. The task is then sent again with them.
+"""
+
+import uuid
+from concurrent.futures import Future
+from typing import Any
+
+from sims import limits
+from sims.blaming import blaming
+from sims.engine.cells import Cell
+from sims.engine.parcels import SHELVES, Order, Packer, fulfil, users_code_by_value
+from sims.engine.scheduling import Task
+from sims.engine.workers import Outcome, Workers
+from sims.errors import RegretlabError
+
+
+class RemoteWorkers(Workers):
+    block_seconds = 2.0
+    is_local = False
+
+    def __init__(self, executor: Any, jobs: int | None, cells: list[Cell]) -> None:
+        super().__init__(jobs or getattr(executor, "_max_workers", limits.usable_cores()))
+        self._remote, self.study = executor, uuid.uuid4().hex
+        self._needs: dict[int, tuple[str, ...]] = {}
+        self._asked: dict[Task, list[str]] = {}
+        packer = Packer()
+        with users_code_by_value():
+            for cell in cells:
+                try:
+                    with blaming(f"{cell.name} cannot be sent to the workers"):
+                        self._needs[id(cell.match)] = packer.pack(cell.match)
+                except RegretlabError as error:
+                    cell.fail(error)
+        self.shelf = SHELVES[self.study] = packer.shelf
+
+    def close(self) -> None:
+        SHELVES.pop(self.study, None)
+
+    def lanes(self) -> int:
+        return 2 * self.jobs  # each worker has its next task at hand
+
+    def start(self, task: Task) -> None:
+        cell = task.cell
+        needs = self._needs[id(cell.match)]
+        order = Order(self.study, needs, cell.name, cell.seed, cell.compiled, task.first, task.last)
+        sent = {name: self.shelf.parcels[name] for name in self._asked.get(task, ())}
+        try:
+            future = self._remote.submit(fulfil, order, sent)
+        except RuntimeError as error:  # it is broken or shut down
+            future = Future()
+            future.set_exception(error)
+        self.watch(task, future)
+
+    def outcome(self, task: Task, future: "Future[Any]") -> Outcome | None:
+        asked = self._asked.pop(task, [])
+        try:
+            answer: Outcome | list[str] = future.result()
+        except Exception as error:
+            reason = f"{type(error).__name__}: {error}"
+            return RegretlabError(f"{task.cell.name}: the executor lost its runs: {reason}")
+        if not isinstance(answer, list):
+            return answer
+        if not task.cell.is_over:
+            self._asked[task] = asked + answer
+            self.start(task)
+        return None
