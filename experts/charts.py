@@ -32,7 +32,10 @@ def weights_chart(
     """The heaviest experts: stacked under the rest if the weights are shares, or else as lines."""
     sums = weights.sum(axis=1)
     are_shares = bool((weights >= 0).all() and np.allclose(sums[sums > 0], 1))
-    named = np.argsort(-np.abs(weights).sum(axis=0), kind="stable")[:_MOST_NAMED]
+    sizes = np.abs(weights).sum(axis=0)
+    named = np.argsort(-sizes, kind="stable")[:_MOST_NAMED]
+    if len(names) > _MOST_NAMED:
+        named = named[sizes[named] >= 0.02 * sizes.max()]
     shown, labels = weights[:, named], [names[k] for k in named]
     if are_shares and len(names) > len(named):
         shown = np.column_stack([shown, np.maximum(sums - shown.sum(axis=1), 0)])

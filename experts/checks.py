@@ -31,7 +31,7 @@ def refuse_first(wrong: NDArray[np.bool_], values: Floats, places: Places, advic
     """Raise at the first wrong value of the forecasts (a table) or the outcomes (a list)."""
     if wrong.any():
         at = np.unravel_index(wrong.argmax(), wrong.shape)
-        what = f", column {places.names[at[1]]!r}: the value" if at[1:] else ": the outcome"
+        what = f", column {places.names[int(at[1])]!r}: the value" if at[1:] else ": the outcome"
         raise sims.InputError(f"{places.row(int(at[0]))}{what} is {values[at]:g}, {advice}.")
 
 
@@ -60,8 +60,8 @@ def as_table(values: Any, what: str) -> tuple[Floats, tuple[str, ...]]:
     """Rounds by experts, and the experts' names: a DataFrame's columns, or else numbers."""
     names = tuple(map(str, getattr(values, "columns", ())))
     for name, dtype in zip(names, getattr(values, "dtypes", ()), strict=False):
-        is_time = getattr(dtype, "kind", "") in ("M", "m")
-        if reason := "a date" if is_time else label_reason(name, only_certain=True):
+        kind = getattr(dtype, "kind", "")
+        if reason := "a date" if kind == "M" else label_reason(name, only_certain=kind != "i"):
             raise sims.InputError(
                 f"Column {name!r} looks like {reason}, not an expert; drop it or rename it."
             )
@@ -101,7 +101,7 @@ def numbered(experts: int) -> tuple[str, ...]:
 def _as_floats(values: Any, what: str, names: Sequence[str]) -> Floats:
     try:
         if isinstance(values, np.ma.MaskedArray):
-            values = values.astype(np.float64).filled(np.nan)
+            values = np.where(np.ma.getmaskarray(values), np.nan, values.data)
         elif hasattr(values, "iloc"):
             values = values.to_numpy(np.float64, na_value=np.nan)
         return np.asarray(values, dtype=np.float64, order="C")

@@ -29,7 +29,7 @@ def zeros(length: int) -> Floats:
     return np.zeros(length)
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def _prefetch(typing_context: Any, table: Any, place: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(table)(context, builder, args[0]).data

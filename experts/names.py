@@ -18,6 +18,7 @@ _CODE = (
     r"|store|shop|site|region|branch|station|zone|item|product|customer|account|group|dept"
     r"|department|category|series|invoice|notes?|comments?|remarks?"
 )
+INPUTS = r"temp|temperature|price|promo|promotion|discount|latitude|longitude|error|residual"
 
 
 def words_of(name: str) -> str:

@@ -34,7 +34,7 @@ def standings(
     """
     losses = loss.of(forecasts, outcomes[:, None])
     awake = ~np.isnan(losses)
-    scored = awake.any(axis=1)
+    scored = np.asarray(awake.any(axis=1))
     rows, counts = int(scored.sum()), awake.sum(axis=0)
     if rows:
         groups = [group for group in groups if scored[group].any()]

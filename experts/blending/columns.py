@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from experts.blending.times import find_time_columns
-from experts.names import label_reason, words_of
+from experts.names import INPUTS, label_reason, words_of
 from sims import Floats, InputError
 from sims.tables import Table
 
-BLEND = "blend"
+BLEND, UNCHOSEN = "blend", "not among the experts"
 _KINDS = {"date": "a date", "identifier": "an id or index", "text": "text"}
 _ENOUGH_ROWS = 10  # to judge a column by its values
 
@@ -54,7 +54,7 @@ def find_roles(table: Table, asked: Roles) -> Roles:
     passed = {}
     for column in table.columns:
         if column != target and column not in experts:
-            chosen = "not among the experts" if experts else None
+            chosen = UNCHOSEN if experts else None
             if reason := reasons.get(column) or chosen or why_no_expert(table, column, outcomes):
                 passed[column] = reason
     experts = experts or [c for c in table.columns if c != target and c not in passed]
@@ -85,6 +85,8 @@ def why_no_expert(table: Table, column: str, outcomes: Floats | None) -> str | N
     is_whole = bool((values == np.round(values)).all())
     if is_whole and (reason := label_reason(column)):
         return reason
+    if re.fullmatch(INPUTS, words_of(column)):
+        return "an input or an error, by its name"
     truth = np.zeros(0) if outcomes is None else outcomes[~np.isnan(outcomes)]
     if is_whole and _counts(values) and not _counts(truth):
         return "a counter"

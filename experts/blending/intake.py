@@ -1,16 +1,16 @@
 """From a table to rows of the ledger, in agreement with the state if there is one."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from experts.blending.columns import Roles, find_roles, why_no_expert
+from experts.blending.columns import UNCHOSEN, Roles, find_roles, why_no_expert
 from experts.blending.ledger import Ledger, Texts
 from experts.blending.state import Settings
 from experts.blending.times import read_times
-from experts.names import words_of
 from sims import Floats, InputError
 from sims.tables import Table
 
@@ -33,16 +33,19 @@ def continued_roles(table: Table, asked: Roles, known: Settings, old: Ledger) ->
         if arrange(_plain(was)) != arrange(_plain(now)):
             raise changed_option(f"--{name}", ",".join(was), ",".join(now))
     outcomes = np.append(old.outcomes, table.numbers(known.target))
-    excused = {*_plain(known.passed), *_plain([*roles.date, *roles.by, *roles.key])}
+    settled = dict(zip(_plain(list(known.passed)), known.passed.values(), strict=True))
+    passed = dict(roles.passed)
     for column, why in roles.passed.items():
-        if asked.experts or why == "ignored" or _plain([column])[0] in excused:
+        if asked.experts or why != UNCHOSEN:
             continue
-        if table.kind(column) != "empty" and not why_no_expert(table, column, outcomes):
+        if reason := settled.get(_plain([column])[0]) or why_no_expert(table, column, outcomes):
+            passed[column] = reason
+        elif table.kind(column) != "empty":
             raise InputError(
                 f"The state is from other columns: it has no expert {column!r}. Pass "
                 f"--ignore {column!r}, or start a new state from the whole history."
             )
-    return replace(roles, experts=[table.find(name) for name in known.experts])
+    return replace(roles, experts=[table.find(name) for name in known.experts], passed=passed)
 
 
 def changed_option(option: str, was: str, now: str) -> InputError:
@@ -54,10 +57,10 @@ def changed_option(option: str, was: str, now: str) -> InputError:
 
 
 def read_rows(
-    table: Table, roles: Roles, day_first: bool | None, old: Ledger | None
+    table: Table, roles: Roles, day_first: bool | None, old: Ledger | None, is_date: bool | None
 ) -> tuple[Ledger, bool]:
     """The table's rows as they stand, and whether their times are dates."""
-    times, is_date = read_times(table, roles.date, day_first)
+    times, is_date = read_times(table, roles.date, day_first, is_date)
     keys = [column for column in roles.key if column not in roles.date]
     for column in keys:
         if (empty := table.text(column) == "").any():
@@ -66,10 +69,10 @@ def read_rows(
     if len(keys) < len(roles.key):  # a date is the same key however it is spelt
         labels = labels + " @" + times.astype(str).astype(object)
     # A column that was empty so far may turn out to hold remarks.
-    unheard = [False] * len(roles.experts) if old is None else np.isnan(old.forecasts).all(axis=0)
+    unheard = () if old is None else np.flatnonzero(np.isnan(old.forecasts).all(axis=0))
     forecasts = np.full((len(table), len(roles.experts)), np.nan)
     for k, column in enumerate(roles.experts):
-        if not (unheard[k] and table.kind(column) == "text"):
+        if not (k in unheard and table.kind(column) == "text"):
             forecasts[:, k] = table.numbers(column)
     outcomes: Floats = table.numbers(roles.target) if roles.target else np.zeros(len(table))
     run = 1 if old is None else max(old.fed_in.max(), old.known_in.max()) + 1
@@ -93,4 +96,4 @@ def _labels(table: Table, columns: Sequence[str]) -> Texts:
 
 
 def _plain(names: Sequence[str]) -> list[str]:
-    return [words_of(name).replace(" ", "") for name in names]
+    return [re.sub(r"[-\s_]+", "", name.casefold()) for name in names]

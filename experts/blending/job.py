@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from experts.blending.columns import BLEND, Roles, find_roles
+from experts.blending.columns import BLEND, UNCHOSEN, Roles, find_roles
 from experts.blending.intake import changed_option, continued_roles, read_rows
 from experts.blending.ledger import Merged, merge
 from experts.blending.replay import replay
@@ -88,11 +88,7 @@ def _take_in(job: Job, table: Table) -> tuple[Roles, Merged, Settings]:
             f"{table.path.name} has no date column, so --state could not tell a new row from an "
             "old one. Name the date with --date, or a column that identifies rows with --key."
         )
-    fed, is_date = read_rows(table, roles, day_first, old)
-    if known and is_date != known.is_date and len(table):
-        raise InputError(
-            f"Column {roles.date[0]!r} holds {'dates' if is_date else 'counts'}, unlike before."
-        )
+    fed, is_date = read_rows(table, roles, day_first, old, known.is_date if known else None)
     if job.state and is_date and day_first is None:
         day_first = day_order(table, roles.date[0])  # tomorrow's one row may not show it
     places = Places(roles.experts, table.place)
@@ -103,18 +99,25 @@ def _take_in(job: Job, table: Table) -> tuple[Roles, Merged, Settings]:
     past = fed.take(slice(0)) if old is None else old
     settings = Settings(
         target=str(roles.target),
-        **{name: list(getattr(roles, name)) for name in ("date", "by", "key", "experts")},
-        passed=list(dict.fromkeys([*(known.passed if known else ()), *_settled(table, roles)])),
-        is_date=known.is_date if known else is_date,
+        date=list(roles.date),
+        by=list(roles.by),
+        key=list(roles.key),
+        experts=list(roles.experts),
+        passed=(known.passed if known else {}) | _settled(table, roles),
+        is_date=is_date,
         day_first=day_first,
         options=job.options(),
     )
     return roles, merge(past, fed, identity, bool(roles.date), table.place), settings
 
 
-def _settled(table: Table, roles: Roles) -> list[str]:
+def _settled(table: Table, roles: Roles) -> dict[str, str]:
     """The columns that are no experts for good. An empty one may yet fill with forecasts."""
-    return [column for column in roles.passed if table.kind(column) != "empty"]
+    return {
+        name: why
+        for name, why in roles.passed.items()
+        if why != UNCHOSEN or table.kind(name) != "empty"
+    }
 
 
 def _forecast(job: Job, table: Table, roles: Roles, merged: Merged, is_date: bool) -> Account:

@@ -95,7 +95,8 @@ def merge(
     _check_spellings(old.groups, fed.groups, "group", place)
     _check_spellings(old.keys, fed.keys, "key", place)
     ids = rows if identity is None else _codes(groups * len(rows) + _codes(getattr(both, identity)))
-    has_forecast, has_outcome = ~np.isnan(both.forecasts).all(axis=1), ~np.isnan(both.outcomes)
+    has_forecast = np.asarray(~np.isnan(both.forecasts).all(axis=1))
+    has_outcome = ~np.isnan(both.outcomes)
     first = _first(ids, np.ones(len(rows), bool))
     advised, observed = _first(ids, has_forecast), _first(ids, has_outcome)
     refuse(
@@ -180,7 +181,9 @@ def _check_spellings(old: Texts, fed: Texts, what: str, place: Callable[[int], s
     ours, theirs = (pd.Index(pd.unique(labels), dtype=str) for labels in (old, fed))
     gone, come = ours.difference(theirs, sort=False), theirs.difference(ours, sort=False)
     if len(gone) and len(come):
-        was, now = (s.str.lower().str.replace(r"\b0+(\d)", r"\1", regex=True) for s in (gone, come))
+        was, now = (s.str.replace(r"(^|[^.\w])0+(\d)", r"\1\2", regex=True) for s in (gone, come))
+        if what == "group":  # random keys may well differ only in case
+            was, now = was.str.lower(), now.str.lower()
         if (clashes := now.isin(was)).any():
             label, known = come[clashes][0], gone[was == now[clashes][0]][0]
             complaint = f"the {what} {label!r} is {known!r} in the state; spell it the same way"

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from sims import Ints
+from sims import Floats, Ints
 
 
-def time_order(times: Ints, groups: Ints) -> Ints:
+def time_order(times: Ints | Floats, groups: Ints) -> Ints:
     """Row numbers by group, then time, then position; from the bottom in a newest-first group."""
     rows = groups.argsort(kind="stable")
     edges = edges_of(groups[rows])

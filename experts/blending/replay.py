@@ -32,7 +32,7 @@ class Series:
         return list(map(slice, self.edges[:-1].tolist(), self.edges[1:].tolist()))
 
 
-def due_rows(dates: Ints, edges: Ints, delay: int) -> Ints:
+def due_rows(dates: Ints | Floats, edges: Ints, delay: int) -> Ints:
     """For each row, its group's first row that is more than ``delay`` dates later, or its end."""
     is_first = np.ones(len(dates), bool)
     is_first[1:] = dates[1:] != dates[:-1]

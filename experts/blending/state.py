@@ -34,7 +34,7 @@ class Settings(pydantic.BaseModel, extra="forbid", frozen=True):
     by: list[str]
     key: list[str]
     experts: list[str]
-    passed: list[str]
+    passed: dict[str, str]
     is_date: bool
     day_first: bool | None
     options: dict[str, str]

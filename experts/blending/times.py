@@ -31,7 +31,19 @@ def find_time_columns(table: Table, taken: Collection[str | None], by: Sequence[
             f"{table.path.name} has dates in columns {dates[0]!r} and {dates[1]!r}; "
             "say with --date which one gives the order of the rows."
         )
-    return dates or _counter(table, [c for c in names if re.fullmatch(COUNTS_TIME, names[c])], by)
+    found = dates or _counter(table, [c for c in names if re.fullmatch(COUNTS_TIME, names[c])], by)
+    for column in names:
+        if not found and table.kind(column) == "identifier" and _only_falls(table, column):
+            raise InputError(
+                f"{table.path.name} has no dates, and column {column!r} counts down, so it may be "
+                f"newest first. Pass --date {column!r} if so, or --date none if not."
+            )
+    return found
+
+
+def _only_falls(table: Table, column: str) -> bool:
+    values = pd.to_numeric(pd.Series(table.text(column)[:1000]), errors="coerce")
+    return len(values) > 3 and bool((values.diff()[1:] < 0).all())
 
 
 def _counter(table: Table, columns: Sequence[str], by: Sequence[str]) -> list[str]:
@@ -52,12 +64,15 @@ def _counter(table: Table, columns: Sequence[str], by: Sequence[str]) -> list[st
     return []
 
 
-def read_times(table: Table, columns: Sequence[str], day_first: bool | None) -> tuple[Floats, bool]:
+def read_times(
+    table: Table, columns: Sequence[str], day_first: bool | None, is_date: bool | None
+) -> tuple[Floats, bool]:
     """A number for each row that rises with time, and whether it is microseconds since 1970."""
     if not columns:
         return np.arange(len(table), dtype=np.float64), False
     first, *parts = columns
-    is_date = not _is_count(table, first) and not (parts and words_of(first) == "year")
+    if is_date is None:
+        is_date = not _is_count(table, first) and not (parts and words_of(first) == "year")
     if is_date:
         moments = table.dates(first, day_first=day_first)
         times = np.where(np.isnat(moments), np.nan, moments.astype(np.int64))

@@ -60,7 +60,7 @@ class Hindsight:
         self.scored = ~np.isnan(outcomes) & ~asleep.all(axis=1)
         if not self.scored.any():
             raise sims.InputError("No row has both an outcome and a forecast.")
-        self.present = ~asleep[self.scored].all(axis=0)  # the others cannot be chosen
+        self.present = np.asarray(~asleep[self.scored].all(axis=0))  # no other can be chosen
         if asleep.any():
             with np.errstate(invalid="ignore"):
                 means = np.nansum(forecasts, axis=1) / (~asleep).sum(axis=1)

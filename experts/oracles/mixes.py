@@ -29,7 +29,8 @@ def _triangle(table: Floats) -> Floats:
     rows = max(_BLOCK // table.shape[1], 4 * table.shape[1])
     triangle = table[:0]
     for start in range(0, len(table), rows):
-        triangle = np.linalg.qr(np.vstack([triangle, table[start : start + rows]]), mode="r")
+        stacked = np.vstack([triangle, table[start : start + rows]])
+        triangle = np.asarray(np.linalg.qr(stacked, mode="r"))
     return triangle
 
 

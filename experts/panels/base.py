@@ -1,6 +1,6 @@
 """The protocol of a panel, and the loop that plays a rule against it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeAlias
 
 import numpy as np
@@ -43,9 +43,10 @@ class Panel(sims.Problem):
     is_random: ClassVar[bool] = True
     score_name: ClassVar[str] = "loss"
 
-    judge: Judge = sims.derived()
-    may_sleep: int = sims.derived(0)  # a number, so that one compiled loop serves both ways
-    shifting: bool = sims.derived(False)
+    # Set by ``match``. ``may_sleep`` is a number, so that one compiled loop serves both ways.
+    judge: Judge = field(init=False, repr=False, compare=False)
+    may_sleep: int = field(init=False, repr=False, compare=False)
+    shifting: bool = field(init=False, repr=False, compare=False)
 
     def start(self, horizon: int, rng: np.random.Generator) -> Any:
         """Draw what stays fixed during a run. The other methods get it as ``state``."""
@@ -89,7 +90,7 @@ class Panel(sims.Problem):
             horizon,
             metrics=("regret", self.score_name, "bound")[: 2 + rule.has_bound()],
             unit="rounds",
-            told=("gradient trick",) * setting.uses_gradient + rule.told(),
+            told=("gradients (gradient trick)",) * setting.uses_gradient + rule.told(),
             notes=_notes(setting),
             steps=steps,
             details=len(steps) * (1 + charted) if charted else 0,
@@ -148,8 +149,8 @@ class Panel(sims.Problem):
             return []
         rows = first.reshape(-1, 1 + policy.setting.experts)
         title = "Weights over time, in the first run" if self.is_random else "Weights over time"
-        kind = title if policy.convex else title.replace("Weights", "Unnormalised weights")
-        return [weights_chart(kind, "rounds", rows[:, 0], rows[:, 1:], self.expert_names())]
+        title = title if policy.convex else title.replace("Weights", "Unnormalised weights")
+        return [weights_chart(title, "rounds", rows[:, 0], rows[:, 1:], self.expert_names())]
 
 
 @dataclass(frozen=True)

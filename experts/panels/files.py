@@ -49,7 +49,7 @@ class TableFile(sims.Problem):
         table = read_table(self.path)
         date = () if self.date is None else (self.date,)
         roles = find_roles(table, Roles(target, date, experts=self.experts))
-        rows = read_rows(table, roles, self.day_first, None)[0]
+        rows = read_rows(table, roles, self.day_first, None, None)[0]
         order = rows.times.argsort(kind="stable")
         order = order[~np.isnan(rows.outcomes[order])]
         if (is_shared := np.diff(rows.times[order]) == 0).any():

@@ -44,7 +44,7 @@ class Forecasts(Panel):
     gradient: bool = True
     switches: sims.Whole = field(default=0, repr=False)
     names: tuple[str, ...] = field(default=(), repr=False)
-    extents: tuple[Extent, Extent] = sims.derived()
+    extents: tuple[Extent, Extent] = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -117,7 +117,7 @@ class Losses(LossPanel):
     matrix: Any
     switches: sims.Whole = field(default=0, repr=False)
     names: tuple[str, ...] = field(default=(), repr=False)
-    extent: Extent = sims.derived()
+    extent: Extent = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()

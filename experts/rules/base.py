@@ -2,7 +2,7 @@
 
 import dis
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -66,7 +66,8 @@ class Rule(sims.Policy):
     needs_forecasts: ClassVar[bool] = False  # cannot play on losses alone
     draws_only_ties: ClassVar[bool] = False  # so an adversary may see its prediction
 
-    setting: Setting = sims.derived()
+    # Not ``sims.derived()``, which type checkers would take for each rule's first parameter.
+    setting: Setting = field(init=False, repr=False, compare=False)
 
     def start(self, experts: int) -> Any:
         """The state before the first round: an array, a tuple of arrays or a ``sims.State``."""

@@ -77,7 +77,8 @@ def test_rows_of_one_date_do_not_see_each_others_outcomes(feed):
         ("store", [9, 11, 10] * 8),
         ("hour", np.arange(24) * 7 % 24),
         ("ticket", np.arange(24) ** 2 + 480_000),
-        ("temperature", np.linspace(-1, 1, 24)),
+        ("wind", np.linspace(-1, 1, 24)),
+        ("Temperature", np.linspace(5, 15, 24)),
         ("issued", TABLE["date"]),
         ("blend", TABLE["y"]),
         ("notes", ""),
@@ -138,6 +139,7 @@ HEAD = "date,y,a,b\n2024-01-01,1,1,0\n2024-01-02,1,1,1\n"
         ("date,y,a\n3 janv. 2024,1,1\n", {}, "not a date"),
         ("made,due,y,a\n2024-01-01,2024-01-02,1,1\n", {}, "--date"),
         ("week,y,a\n51,1,1\n52,1,1\n1,1,1\n", {}, "--date none"),
+        ("id,y,a\n9,1,1\n7,1,1\n4,1,1\n3,1,1\n", {}, "may be newest first"),
     ],
 )
 def test_bad_input_writes_nothing(feed, text, options, said):

@@ -89,6 +89,12 @@ def test_the_state_remembers_that_the_day_comes_first(feed):
     assert len(states.load_state(STATE)[0]) == 2
 
 
+def test_a_counter_stays_a_counter_when_it_reaches_a_year(feed):
+    feed("time,y,a\n1899,1,1\n", state=STATE)
+    feed("time,y,a\n1900,1,1\n", state=STATE)
+    assert states.load_state(STATE)[0].times.tolist() == [1899, 1900]
+
+
 def test_an_empty_column_may_later_hold_remarks(feed):
     feed(TABLE[:4].assign(extra=""), state=STATE)
     result = feed(TABLE[4:].assign(extra="rain"), state=STATE)
