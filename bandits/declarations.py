@@ -60,8 +60,10 @@ def _ignores_t(policy: Any, rewards: Floats, t: float, rng: Generator) -> str | 
 
 def _is_monotone(policy: Any, rewards: Floats, t: float, rng: Generator) -> str | None:
     more = int(10 ** rng.uniform(0, 2))
-    bound = policy.least_index(float(len(rewards)), rewards.mean(), rewards.var(), t, float(more))
-    for path in (np.zeros(more), np.ones(more), _rewards(more, rng)):
+    statistics = float(len(rewards)), rewards.mean(), rewards.var()
+    ones = np.ones(more)
+    for worst, path in ((0.0, 0 * ones), (0.0, ones), (0.0, _rewards(more, rng)), (1.0, ones)):
+        bound = policy.least_index(*statistics, t, float(more), worst)
         for taken in {0, more, int(rng.integers(more + 1))}:
             if _is_below(_index(policy, np.append(rewards, path[:taken]), t + taken), bound):
                 return f"{taken} more rewards totalling {path[:taken].sum():g} go below least_index"

@@ -12,7 +12,7 @@ Exploration: TypeAlias = NonNegative | Literal["sqrt-log", "log-log"]
 
 @dataclass(frozen=True)
 class Exploring(IndexPolicy):
-    """``exploration`` is a multiple of ln t, "sqrt-log" for √(ln t), or "log-log" for 2 ln(10 ln t)."""
+    """``exploration`` is a multiple of ln t, "sqrt-log" (√ln t) or "log-log" (2 ln(10 ln t))."""
 
     exploration: Exploration = 1.0
 

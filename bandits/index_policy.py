@@ -55,19 +55,26 @@ class IndexPolicy(Policy):
         raise PluginError("an index policy needs an index method")
 
     def least_index(
-        self, pulls: float, mean: float, variance: float, t: float, more: float
+        self, pulls: float, mean: float, variance: float, t: float, more: float, worst: float
     ) -> float:
-        """A lower bound on the index over the arm's next ``more`` rewards, each at least 0.
+        """A lower bound on the index over the arm's next ``more`` rewards, each at least ``worst``.
 
         This one holds for an index that never rises with ``pulls``, and never falls with ``mean``
-        or ``variance``: neither the total nor the summed squared deviations can shrink.
+        or ``variance``: the summed squared deviations cannot shrink.
         """
-        shrink = pulls / (pulls + more) * (1 - 1e-14)  # a rounding error must not hide a tie
-        return self.index(pulls + more, mean * shrink, variance * shrink, t)
+        kept = pulls / (pulls + more)
+        least_mean = mean * kept + min(worst, mean) * (1 - kept)
+        safety = 1 - 1e-14  # a rounding error must not hide a tie
+        return self.index(pulls + more, least_mean * safety, variance * kept * safety, t)
 
     @property
     def skips(self) -> bool:
         return self.is_monotone and not self.rewards_can_be_negative
+
+    @property
+    def sweeps(self) -> bool:
+        is_plain = type(self).plan is IndexPolicy.plan and type(self).learn is IndexPolicy.learn
+        return is_plain and self.skips and not (self.ignores_t or self.has_costly_index)
 
     def start(self, arms: int) -> IndexState:
         lead = Lead(new_shortlist(self, arms), new_ties(arms))
@@ -86,8 +93,7 @@ class IndexPolicy(Policy):
     def plan(self, state: IndexState, t: int, limit: int, rng: Generator) -> Plan:
         if state.untried.left:
             return state.untried.pick(rng), 1, 0
-        arm, pulls = state.lead.plan(self, t, limit, rng)
-        return arm, pulls, 0
+        return state.lead.plan(self, t, limit, rng)
 
     def learn(
         self, state: IndexState, arm: int, pulls: int, total: float, squares: float, rng: Generator

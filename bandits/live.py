@@ -85,7 +85,7 @@ class Live:
             raise InputError(f"{arm!r} is not one of the arms")
         if self._is_strict and slot != self._chosen:
             raise InputError("this policy can only be told about the arm that it has just chosen")
-        if not self._low <= reward <= self._high or reward - reward != 0:
+        if not self._low <= reward <= self._high or math.isinf(reward):
             raise InputError(
                 f"the reward {reward} is not a number in [{self._low:g}, {self._high:g}]: "
                 "give Live the right rewards="

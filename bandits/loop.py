@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from bandits.policy import NEW_ARM, UNTIL_FAILURE
+from bandits.shortcuts.sweep import FEWEST_ARMS, new_sweep
 from sims import Floats, Ints, PluginError, Run, State, borrowed
 
 
@@ -50,11 +51,19 @@ def _play_stage(
     problem: Any, policy: Any, arms: Arms, clock: _Clock, end: int, run: Run
 ) -> tuple[Arms, int]:
     state, start = policy.start(arms.count), clock.t
-    while clock.t < end:
-        if problem.is_infinite:  # noqa: SIM102  (a constant, tested alone so that it is folded)
-            if arms.count == len(arms.means):
+    if policy.sweeps and problem.has_lasting_coins:
+        sweep, wait = new_sweep(arms.count, run.feedback), arms.count
+        while clock.t < end:
+            pause = min(clock.t + wait, end) if arms.count >= FEWEST_ARMS else end
+            _advance(problem, policy, state, arms, sweep, clock, start, pause, run)
+            if clock.t < end:
+                stop = min(run.steps[clock.checkpoint], end)
+                wait = sweep.advance(policy, state, arms, clock, start, stop, run)
+    else:
+        while clock.t < end:
+            if problem.is_infinite and arms.count == len(arms.means):
                 arms = _with_more_room(arms)
-        _advance(problem, policy, state, arms, clock, start, end, run)
+            _advance(problem, policy, state, arms, None, clock, start, end, run)
     return arms, policy.recommend(state, run.rng)
 
 
@@ -66,10 +75,18 @@ def _with_more_room(arms: Arms) -> Arms:
 
 
 def _advance(
-    problem: Any, policy: Any, state: Any, arms: Arms, clock: _Clock, start: int, end: int, run: Run
+    problem: Any,
+    policy: Any,
+    state: Any,
+    arms: Arms,
+    sweep: Any,
+    clock: _Clock,
+    start: int,
+    end: int,
+    run: Run,
 ) -> None:
     """Play until ``end``, or until there is no room for another arm."""
-    state, arms = borrowed(state), borrowed(arms)
+    state, arms, tapes = borrowed(state), borrowed(arms), borrowed(sweep)
     t, regret, checkpoint = clock.t, clock.regret, clock.checkpoint
     best, next_change, due = clock.best, clock.next_change, run.steps[checkpoint]
     while t < end:
@@ -78,16 +95,21 @@ def _advance(
             best, next_change = problem.change(arms, t, run.instance)
         limit = min(min(end, next_change) - t, problem.rewards.longest_run)
         arm, pulls, flags = policy.plan(state, t - start, limit, run.rng)
-        if problem.is_infinite:  # noqa: SIM102
-            if arm == arms.count or (flags & NEW_ARM and 0 <= arm < arms.count):
-                arms.means[arm], arms.pulls[arm] = problem.draw_mean(run.instance), 0
-                arms.count = max(arms.count, arm + 1)
+        if problem.is_infinite and (
+            arm == arms.count or (flags & NEW_ARM and 0 <= arm < arms.count)
+        ):
+            arms.means[arm], arms.pulls[arm] = problem.draw_mean(run.instance), 0
+            arms.count = max(arms.count, arm + 1)
         if not 0 <= arm < arms.count:
             raise PluginError("the policy chose arm {}; the arms are 0 to {}", arm, arms.count - 1)
         if not 1 <= pulls <= limit:
             raise PluginError("the policy planned {} pulls; the limit was {}", pulls, limit)
         mean = arms.means[arm]
-        pulls, total, squares = _pull(problem, mean, pulls, flags, run)
+        if sweep is not None and arms.pulls[arm] < tapes.seen[arm]:
+            pulls, total = 1, tapes.reward(arm, arms.pulls[arm], mean)
+            squares = total
+        else:
+            pulls, total, squares = _pull(problem, mean, pulls, flags, run)
         policy.learn(state, arm, pulls, total, squares, run.rng)
         arms.pulls[arm] += pulls
         while due <= t + pulls:
@@ -96,9 +118,8 @@ def _advance(
             due = run.steps[checkpoint] if checkpoint < len(run.steps) else run.horizon + 1
         t += pulls
         regret += (best - mean) * pulls
-        if problem.is_infinite:  # noqa: SIM102
-            if arms.count == len(arms.means):
-                break
+        if problem.is_infinite and arms.count == len(arms.means):
+            break
     clock.t, clock.regret, clock.checkpoint = t, regret, checkpoint
     clock.best, clock.next_change = best, next_change
 

@@ -40,6 +40,12 @@ class Policy(sims.Policy):
     # Set when the policy is bound.
     sample: ClassVar[int] = 0  # arms to draw from a reservoir before the first pull
     rewards_can_be_negative: ClassVar[bool] = True
+    rewards_are_binary: ClassVar[bool] = False
+
+    @property
+    def sweeps(self) -> bool:
+        """Whether the loop may reorder its pulls, as shortcuts/sweep.py explains."""
+        return False
 
     def bind(self, setting: "Setting") -> "Policy":
         """Fill in any parameter called horizon, arms, beta, alpha or best_mean that is None."""
@@ -70,7 +76,7 @@ class Policy(sims.Policy):
         self.update(state, arm, total)
 
     def open_arms(self, state: Any, arms: int) -> None:
-        """Choose only among the first ``arms`` arms. Called before any pull; later it only rises."""
+        """Choose only among the first ``arms`` arms. Called before any pull, then rising."""
 
     def recommend(self, state: Any, rng: Generator) -> int:
         """The arm to name as the best; -1 leaves it to the count of pulls."""
@@ -80,4 +86,4 @@ class Policy(sims.Policy):
         from bandits.problems.finite import BernoulliArms
         from bandits.problems.infinite import InfiniteArms
 
-        return [(BernoulliArms([0.3, 0.6, 0.5, 0.6, 0.1]), 400), (InfiniteArms(beta=1), 400)]
+        return [(BernoulliArms([0.3, 0.6, 0.5, 0.5, 0.1]), 400), (InfiniteArms(beta=1), 400)]

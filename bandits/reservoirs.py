@@ -40,7 +40,7 @@ class Reservoir(Component):
 
 @dataclass(frozen=True)
 class Power(Reservoir):
-    """``mean = best (1 - U^(1/β))`` for a uniform U. β = 1 is uniform; more makes good arms rare."""
+    """``mean = best (1 - U^(1/β))`` for a uniform U. The higher β, the rarer good arms."""
 
     beta: Positive = 1.0
     best: Annotated[float, Field(gt=0, le=1)] = 1.0

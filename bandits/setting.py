@@ -2,11 +2,13 @@
 
 import dataclasses
 import math
-from typing import Any
+from typing import Any, TypeVar
 
 from bandits.policy import Policy
 from bandits.rewards import Rewards
 from sims import InputError
+
+AnyPolicy = TypeVar("AnyPolicy", bound=Policy)
 
 MAX_ARMS = 100_000_000
 
@@ -54,10 +56,16 @@ class Setting:
         self.reserve(self.arms or 0)
         try:
             self._fit_rewards(policy)
-            can_be_negative = self.rewards.low < self.record.offset
-            return policy.having(rewards_can_be_negative=can_be_negative).bind(self)
+            return self.informed(policy).bind(self)
         except _Unmet as unmet:
             raise InputError(f"{name} {unmet}") from None
+
+    def informed(self, policy: AnyPolicy) -> AnyPolicy:
+        """``policy``, knowing what the shortcuts may assume of its rewards."""
+        return policy.having(
+            rewards_can_be_negative=self.rewards.low < self.record.offset,
+            rewards_are_binary=self.rewards.is_bernoulli,
+        )
 
     def tell(self, name: str, given: Any = None) -> Any:
         """``given``, or else the problem's horizon, arms, beta, alpha, best_mean or complexity."""

@@ -19,3 +19,9 @@ class BayesUCB(IndexPolicy):
     def index(self, pulls: float, mean: float, variance: float, t: float) -> float:
         total = pulls * min(max(mean, 0.0), 1.0)
         return beta_upper_quantile(1 + total, 1 + pulls - total, 1 / (t + 1))
+
+    def least_index(
+        self, pulls: float, mean: float, variance: float, t: float, more: float, worst: float
+    ) -> float:
+        # The prior lets a quantile rise with pulls at a fixed mean, but failures still are worst.
+        return IndexPolicy.least_index(self, pulls, mean, variance, t, more, 0.0)

@@ -6,7 +6,8 @@ from numpy.random import Generator
 from bandits.index_policy import IndexState
 from bandits.policies.greedy import Greedy
 from bandits.policy import Plan, Policy
-from sims import Positive, Probability, State
+from bandits.setting import Setting
+from sims import Positive, Probability, State, derived
 
 
 @dataclass
@@ -28,12 +29,12 @@ class EpsilonGreedy(Policy):
 
     epsilon: Probability = 0.1
     decay_after: Positive | None = None
+    greedy: Greedy = derived()
 
     takes_new_arms = True
 
-    @property
-    def greedy(self) -> Greedy:
-        return Greedy().having(rewards_can_be_negative=self.rewards_can_be_negative)
+    def bind(self, setting: Setting) -> Policy:
+        return self.having(greedy=setting.informed(Greedy()))
 
     def rate(self, t: int) -> float:
         if self.decay_after is None:

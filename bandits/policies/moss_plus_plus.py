@@ -56,8 +56,7 @@ class MOSSPlusPlus(Policy):
         options = [arms + i for i, arms in enumerate(real_arms)]
         lengths = [min(2 ** (p + 1 + i), horizon) for i in range(p)]
         setting.reserve(sum(options))
-        signs = {"rewards_can_be_negative": self.rewards_can_be_negative}
-        rounds = [MOSS(n, k).having(**signs) for n, k in zip(lengths, options, strict=True)]
+        rounds = [setting.informed(MOSS(n, k)) for n, k in zip(lengths, options, strict=True)]
         return self.having(
             rounds=padded_stages(rounds),
             real_arms=np.array(real_arms),
@@ -77,12 +76,12 @@ class MOSSPlusPlus(Policy):
             self._begin_round(state, rng)
         number = state.round
         limit = min(limit, self.starts[number + 1] - t)
-        option, pulls, _ = self.rounds[number].plan(state.moss, t, limit, rng)
+        option, pulls, flags = self.rounds[number].plan(state.moss, t, limit, rng)
         state.option = option
         while option >= self.firsts[number] + self.real_arms[number]:
             number, pulls = option - self.firsts[number] - self.real_arms[number], 1
             option = self._replay(state, number, rng)
-        return state.arms[option], pulls, 0
+        return state.arms[option], pulls, flags
 
     def learn(
         self, state: Rounds, arm: int, pulls: int, total: float, squares: float, rng: Generator

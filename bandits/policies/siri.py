@@ -50,7 +50,7 @@ class SiRI(IndexPolicy):
             return state.untried.pick(rng), 1, 0
         arm = state.lead.arm
         if arm < 0 or _is_power_of_two(int(state.tallies.pulls[arm])):
-            arm, _ = state.lead.plan(self, t, limit, rng)
+            arm, _, _ = state.lead.plan(self, t, limit, rng)
         pulls, goal = int(state.tallies.pulls[arm]), 2
         while goal <= pulls:
             goal *= 2

@@ -3,10 +3,7 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
-from bandits.policy import Policy
 from bandits.posterior_sampling import Beliefs, PosteriorSampling
-from bandits.setting import Setting
-from sims import derived
 
 
 @dataclass(frozen=True)
@@ -19,22 +16,17 @@ class Thompson(PosteriorSampling):
     Thompson (1933), Biometrika 25; Agrawal and Goyal (2012), Conference on Learning Theory.
     """
 
-    rounds_rewards: bool = derived(False)
-
     needs_rewards = "unit"
     lowest, highest = 0.0, 1.0
 
-    def bind(self, setting: Setting) -> Policy:
-        return self.having(rounds_rewards=not setting.rewards.is_bernoulli)
-
     @property
     def skips(self) -> bool:
-        return not self.rounds_rewards
+        return self.rewards_are_binary
 
     def learn(
         self, state: Beliefs, arm: int, pulls: int, total: float, squares: float, rng: Generator
     ) -> None:
-        if self.rounds_rewards:
+        if not self.rewards_are_binary:
             total = 1.0 if rng.random() < total else 0.0
         PosteriorSampling.learn(self, state, arm, pulls, total, squares, rng)
 

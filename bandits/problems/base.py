@@ -1,5 +1,6 @@
 """What every bandit problem shares."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -34,6 +35,14 @@ class BanditProblem(sims.Problem):
         if self.rewards.is_bernoulli or "rewards" not in parameters(self):
             return plain
         return f"{plain} with {self.rewards.label}"
+
+    @property
+    def keeps_its_means(self) -> bool:
+        return True
+
+    @property
+    def has_lasting_coins(self) -> bool:
+        return self.rewards.is_bernoulli and self.keeps_its_means
 
     def bind(self, policy: Any, horizon: int | None) -> Match:
         if horizon is None:
@@ -76,6 +85,6 @@ class BanditProblem(sims.Problem):
         raise NotImplementedError
 
     def checked(self, mean: float) -> float:
-        if not self.rewards.low <= mean <= self.rewards.high or mean - mean != 0:
+        if not self.rewards.low <= mean <= self.rewards.high or math.isinf(mean):
             raise PluginError("an arm has mean {}, which its rewards cannot have", mean)
         return mean

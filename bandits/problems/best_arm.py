@@ -8,7 +8,6 @@ import numpy as np
 import sims
 from bandits.loop import play
 from bandits.problems.base import BanditProblem
-from bandits.problems.finite import FiniteArms
 from sims import Chart, Floats, InputError, Match, PluginError, Run
 
 
@@ -24,7 +23,7 @@ class BestArm(sims.Problem):
     problem: BanditProblem
 
     def bind(self, policy: Any, horizon: int | None) -> Match:
-        if isinstance(self.problem, FiniteArms) and type(self.problem).change != FiniteArms.change:
+        if not self.problem.keeps_its_means:
             raise InputError(f"{self.problem.label} has no one best arm: its means change")
         match = self.problem.bind(policy, horizon)
         return dataclasses.replace(

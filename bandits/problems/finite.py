@@ -32,6 +32,10 @@ class FiniteArms(BanditProblem):
         """An arm's mean at the start of a run."""
         raise NotImplementedError
 
+    @property
+    def keeps_its_means(self) -> bool:
+        return type(self).change is FiniteArms.change
+
     def arm_count(self) -> int:
         return int(self.arms)  # type: ignore[attr-defined]
 

@@ -3,23 +3,27 @@
 ``rival`` bounds every other arm's index up to the time ``until``, so while the leader's index is
 above it, the leader is what a full scan would pick. If the least index that the leader could
 reach over its next m rewards is still above it, those pulls happen whatever they pay, and one
-draw of their sum has the same law as making them one by one.
+draw of their sum has the same law as making them one by one. Where its lead is too slim for that,
+it may still be sure of every pull until its next failure.
 
 Arms with the same statistics stay tied until they are pulled. A large tie is set aside whole,
 and its members lead in turn.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 from numpy.random import Generator
 
+from bandits.policy import UNTIL_FAILURE, Plan
 from bandits.shortcuts.lanes import LANES, count_at_least, largest, pick
 from bandits.shortcuts.shortlist import FOREVER, Shortlist
 from bandits.shortcuts.ties import Ties
 from sims import State
 
 _SHORTEST_SKIP = 3
+_GOOD_ARM = 0.6  # above this mean, runs of successes are long enough to be worth drawing whole
 
 
 @dataclass
@@ -30,37 +34,40 @@ class Lead(State):
     arm: int = -1
     rival: float = 0.0
     until: int = -1
-    term: float = 16.0  # how far ahead the next ``until`` will lie
+    drift: float = 1e-3  # about how fast the runner-up's index rises with t
+    searches: int = 0
     tied_pulls: float = 0.0
     tied_mean: float = 0.0
     tied_variance: float = 0.0
 
-    def plan(self, policy: Any, t: int, limit: int, rng: Generator) -> tuple[int, int]:
-        """The arm with the highest index, and how many pulls in a row it is sure to get."""
-        if policy.rises_with_t:  # noqa: SIM102  (a constant, tested alone so that it is folded)
-            if t <= self.until:
-                value = self.lists.index_at(policy, self.place, t)
-                if self.ties.left:
-                    if self._lead_from_tie(policy, value, t, rng):
-                        return self.arm, 1
-                elif value > self.rival:
-                    return self.arm, self._sure_pulls(policy, value, t, limit)
-                self.until = -1
-        self._search(policy, t, rng)
-        return self.arm, 1
+    def plan(self, policy: Any, t: int, limit: int, rng: Generator) -> Plan:
+        """The arm with the highest index, and the pulls in a row that it is sure to get."""
+        is_known, value = False, 0.0
+        if policy.rises_with_t and t <= self.until:
+            value = self.lists.index_at(policy, self.place, t)
+            if self.ties.left:
+                is_known = self._lead_from_tie(policy, value, t, rng)
+                value = -math.inf
+            else:
+                is_known = value > self.rival
+        if not is_known:
+            value = self._search(policy, t, rng)
+        if policy.skips and t < self.until and value > self.rival and not self.ties.left:
+            return self._skip(policy, value, t, min(limit, self.until - t + 1))
+        return self.arm, 1, 0
 
-    def _sure_pulls(self, policy: Any, value: float, t: int, limit: int) -> int:
-        if policy.skips:
-            pulls, mean, variance = self.lists.statistics(self.place)
-            # A reward of 0 takes about value / pulls off an index.
-            if pulls * (value - self.rival) > _SHORTEST_SKIP * abs(value):
-                guess = pulls * (value - self.rival) / (abs(value) + 1e-300)
-                run = int(min(guess, limit, self.until - t + 1))
-                while run >= _SHORTEST_SKIP:
-                    if policy.least_index(pulls, mean, variance, float(t), run - 1.0) > self.rival:
-                        return run
-                    run //= 2
-        return 1
+    def _skip(self, policy: Any, value: float, t: int, limit: int) -> Plan:
+        pulls, mean, variance = self.lists.statistics(self.place)
+        # A failure takes about value / pulls off an index, and a success (value - mean) / pulls.
+        spare, cost, worst = pulls * (value - self.rival), abs(value), 0.0
+        if policy.rewards_are_binary and mean > _GOOD_ARM and spare * (1 - mean) < 2 * cost:
+            cost, worst = abs(value - mean), 1.0
+        run = int(min(spare / (cost + 1e-300), limit)) if spare > _SHORTEST_SKIP * cost else 1
+        while run >= _SHORTEST_SKIP:
+            if policy.least_index(pulls, mean, variance, float(t), run - 1.0, worst) > self.rival:
+                return self.arm, run, UNTIL_FAILURE if worst else 0
+            run //= 2
+        return self.arm, 1, 0
 
     def _lead_from_tie(self, policy: Any, value: float, t: int, rng: Generator) -> bool:
         """Keep the leader or take the next from the tie. False where a search must decide."""
@@ -76,34 +83,35 @@ class Lead(State):
         else:
             return False
         self._follow(self.ties.take(rng))
+        self.searches += 1
         return True
 
-    def _search(self, policy: Any, t: int, rng: Generator) -> None:
+    def _search(self, policy: Any, t: int, rng: Generator) -> float:
         best, previous = self.lists.search(policy, t), self.arm
         values, count = self.lists.values(), self.lists.count()
-        self.until, self.ties.left = -1, 0
-        if policy.rises_with_t:  # noqa: SIM102
-            if count > LANES and count_at_least(values, count, best) > LANES:
-                self.ties.collect(values, count, best)
-                self._follow(self.ties.take(rng))
-                if policy.ignores_t or self._tie_will_last():
-                    self.tied_pulls, self.tied_mean, self.tied_variance = self.lists.statistics(
-                        self.place
-                    )
-                    self._bound_rivals(policy, t, best, self.ties.slots)
-                return
-        place, tied = pick(values, count, best, rng)
-        self._follow(place)
-        if policy.rises_with_t:  # noqa: SIM102
-            if tied == 1 and (self.arm == previous or policy.ignores_t or policy.has_costly_index):
-                self._bound_rivals(policy, t, best, 1)
+        self.until, self.ties.left, self.searches = -1, 0, self.searches + 1
+        if policy.rises_with_t and count > LANES and count_at_least(values, count, best) > LANES:
+            self.ties.collect(values, count, best)
+            self._follow(self.ties.take(rng))
+            tied, will_last = self.ties.slots, policy.ignores_t or self._is_tie_of_equals()
+            self.tied_pulls, self.tied_mean, self.tied_variance = self.lists.statistics(self.place)
+        else:
+            place, tied = pick(values, count, best, rng)
+            self._follow(place)
+            is_dominant = 2 * self.lists.statistics(place)[0] > t
+            will_last = tied == 1 and (
+                self.arm == previous or is_dominant or policy.ignores_t or policy.has_costly_index
+            )
+        if policy.rises_with_t and will_last:
+            self._bound_rivals(policy, t, best, tied)
+        return best
 
     def _follow(self, place: int) -> None:
         self.place, self.arm = place, self.lists.arm(place)
 
-    def _tie_will_last(self) -> bool:
+    def _is_tie_of_equals(self) -> bool:
         shared = self.lists.statistics(self.place)
-        for slot in range(1, self.ties.slots + 1):  # noqa: SIM110
+        for slot in range(1, self.ties.slots + 1):
             if self.lists.statistics(self.ties.places[slot]) != shared:
                 return False
         return True
@@ -115,15 +123,17 @@ class Lead(State):
         if policy.ignores_t:
             self.rival, self.until = max(second, lists.floor()), FOREVER
             return
-        until = min(t + int(self.term), lists.expiry())
-        lists.evaluate(policy, lists.inner, until)
-        if count_at_least(values, count, best) != leaders:
-            self.term = max((until - t) / 4, 1.0)
-            return
-        bound = largest(values, count, best)
-        self.rival, self.until = max(bound, lists.floor()), until
-        # Next time, let the passing of time use up about a third of the lead.
-        if 12 * (bound - second) > best - second:
-            self.term = max((until - t) * (best - second) / (3 * (bound - second)), 1.0)
+        # Let the passing of time use up about half of the lead.
+        term = min((best - second) / (2 * self.drift), float(t)) if second > -math.inf else t
+        until = min(t + int(term), lists.expiry())
+        if until > t:
+            lists.evaluate(policy, lists.inner, until)
+            if count_at_least(values, count, best) != leaders:
+                self.drift *= 4
+                return
+            bound = largest(values, count, best)
+            self.rival, self.until = max(bound, lists.floor()), until
+            if bound >= second > -math.inf:
+                self.drift = max((bound - second) / (until - t), self.drift / 4, 1e-300)
         else:
-            self.term = min(max(self.term, 4.0 * (until - t)), 1e17)
+            self.drift /= 2

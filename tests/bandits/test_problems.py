@@ -1,0 +1,276 @@
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import bandits
+import sims
+from tests.bandits import naive
+
+
+@dataclass(frozen=True)
+class Always(bandits.Policy):
+    arm: float = 0
+
+    works_on = "both"
+
+    def choose(self, state, t, rng):
+        return self.arm
+
+
+def curve(problem, policy, horizon=None, runs=1, compiled=False):
+    result = sims.run(problem, policy, horizon, runs=runs, jobs=1, compiled=compiled)
+    return result.curves.set_index("step")["mean"]
+
+
+def draws(source, count=20_000):
+    rng = np.random.default_rng(0)
+    return np.array([source(rng) for _ in range(count)])
+
+
+@pytest.mark.parametrize(
+    ("reservoir", "law", "beta", "alpha"),
+    [
+        (bandits.Power(2.5, 0.8), stats.beta(1, 2.5, scale=0.8), 2.5, 0.8**-2.5),
+        (bandits.Distribution(stats.beta(2, 3)), stats.beta(2, 3), 3, 4),
+        (bandits.Distribution("uniform", [0.2, 0.5]), stats.uniform(0.2, 0.5), 1, 2),
+        (bandits.Distribution("beta", {"a": 1, "b": 0.5}), stats.beta(1, 0.5), 0.5, 1),
+        (bandits.Distribution(stats.Uniform(a=0, b=0.5)), stats.uniform(0, 0.5), 1, 2),
+    ],
+)
+def test_reservoirs_draw_their_law_and_know_its_tail(reservoir, law, beta, alpha):
+    assert stats.kstest(draws(reservoir.draw), law.cdf).pvalue > 1e-3
+    assert reservoir.best_mean == law.support()[1]
+    assert reservoir.tail(None)["beta"].value == pytest.approx(beta, rel=0.03)
+    assert reservoir.tail(beta)["alpha"].value == pytest.approx(alpha, rel=0.03)
+
+
+def test_a_discrete_distribution_gives_only_its_own_values():
+    means = draws(bandits.Distribution(stats.bernoulli(0.3)).draw)
+    assert set(means) == {0, 1}
+    assert means.mean() == pytest.approx(0.3, abs=0.012)
+
+
+def test_an_estimated_tail_is_close_and_says_so():
+    means = stats.beta(1, 2).rvs(200_000, random_state=0)
+    match = bandits.InfiniteArms(reservoir=bandits.Empirical(means)).bind(bandits.UCBF(), 100)
+    assert float(match.told[1].split()[2]) == pytest.approx(2, abs=0.4)
+    assert match.told[1].endswith("(estimated)")
+
+
+def test_regret_is_against_the_reservoirs_best():
+    problem = bandits.InfiniteArms(reservoir=bandits.Empirical([0.1, 0.5, 0.1]))
+    regrets = naive.finals(problem, Always(), 10, 600, compiled=False)
+    assert set(regrets.round(9)) == {0, 4}
+    assert regrets.mean() == pytest.approx(4 * 2 / 3, abs=0.3)
+
+
+def test_every_policy_meets_the_same_arms():
+    first = [
+        sims.run(bandits.InfiniteArms(), policy, 1, runs=5, compiled=False).finals["value"]
+        for policy in (bandits.KFailure(), bandits.CBT(), bandits.UCBAIR())
+    ]
+    assert first[0].nunique() == 5
+    assert list(first[0]) == list(first[1]) == list(first[2])
+
+
+@pytest.mark.parametrize(
+    ("law", "mean", "variance"),
+    [
+        (bandits.Bernoulli(), 0.3, 0.21),
+        (bandits.BetaRewards(4, -1, 3), 0, 16 * 0.25 * 0.75 / 5),
+        (bandits.Gaussian(2), 5, 4),
+    ],
+)
+@pytest.mark.parametrize("pulls", [1, 20])
+def test_sums_of_rewards_have_the_right_moments(law, mean, variance, pulls):
+    totals, squares = draws(lambda rng: law.draw_many(mean, pulls, rng), 5000).T
+    assert totals.mean() == pytest.approx(pulls * mean, abs=4 * stats.sem(totals))
+    assert totals.var() == pytest.approx(pulls * variance, rel=0.08)
+    assert squares.mean() == pytest.approx(pulls * (variance + mean**2), abs=4 * stats.sem(squares))
+
+
+def test_bounded_rewards_are_rescaled_from_their_stated_range():
+    means = np.array([0.2, 0.5, 0.6])
+    unit = curve(bandits.BoundedArms(means), bandits.UCBV(0.1), 400)
+    wide = curve(bandits.BoundedArms(means * 8 - 4, -4, 4), bandits.UCBV(0.1), 400)
+    np.testing.assert_allclose(wide, 8 * unit)
+
+
+def test_thompson_rounds_bounded_rewards_to_bernoulli_ones():
+    means = [0.3, 0.6]
+    rounded = naive.finals(bandits.BoundedArms(means), bandits.Thompson(), 200, 3000)
+    coins = naive.finals(bandits.BernoulliArms(means), bandits.Thompson(), 200, 3000, seed=2)
+    assert naive.chance_of_same_law(rounded, coins) > 1e-4
+
+
+def test_changing_arms_are_scored_against_each_rounds_best():
+    switching = bandits.SwitchingArms([[0.9, 0.1], [0.2, 0.5]], switches=[30])
+    assert curve(switching, Always(), 100)[[30, 100]].tolist() == pytest.approx([0, 70 * 0.3])
+    rotting = curve(bandits.RottingArms([0.8, 0.4], half_life=10), Always(), 30)
+    assert rotting[30] == pytest.approx(sum(max(0.4 - 0.8 * 0.5 ** (n / 10), 0) for n in range(30)))
+
+
+def test_drifting_means_stay_uniform():
+    regrets = naive.finals(bandits.DriftingArms(3, step=0.1), Always(), 100, 300, compiled=False)
+    assert regrets.mean() == pytest.approx(100 * (3 / 4 - 1 / 2), abs=4 * stats.sem(regrets))
+
+
+def test_a_skip_never_crosses_a_switch():
+    problem = bandits.SwitchingArms([[1, 0], [0, 1]])
+    assert curve(problem, bandits.ExploreThenCommit(1), 1000)[[500, 1000]].tolist() == [1, 501]
+
+
+def test_a_reward_table_is_scored_against_the_best_fixed_arm_so_far():
+    table = np.random.default_rng(0).random((40, 3))
+    totals = table.cumsum(axis=0)
+    expected = totals.max(axis=1) - totals[:, 1]
+    np.testing.assert_allclose(curve(bandits.RewardTable(table), Always(1)), expected, atol=1e-12)
+
+
+def test_lai_robbins_bound():
+    steps = np.array([100])
+    [bernoulli] = bandits.BernoulliArms([0.5, 0.2]).references(steps).values()
+    [gaussian] = bandits.GaussianArms([1, 0, 1], sd=2).references(steps).values()
+    assert bernoulli == pytest.approx(0.3 * math.log(100) / stats.entropy([0.2, 0.8], [0.5, 0.5]))
+    assert gaussian == pytest.approx(8 * math.log(100))
+    assert bandits.BoundedArms([0.5, 0.2]).references(steps) == {}
+
+
+def test_sharp_lower_bound_is_given_only_where_it_holds():
+    assert bandits.InfiniteArms().bind(bandits.CBT(), 5000).lower_bound == pytest.approx(100)
+    assert bandits.InfiniteArms(best_mean=0.9).bind(bandits.CBT(), 5000).lower_bound is None
+
+
+def test_shares_of_random_arms_are_by_rank():
+    result = sims.run(bandits.RandomArms(3), bandits.Thompson(), 2000, runs=100, jobs=1)
+    assert list(result.charts["series"]) == ["best", "no. 2", "no. 3"]
+    assert result.charts["y"].iloc[0] > 0.85
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,mean\na,0.25\nb,0.5\n",
+        "Ad;Clicks;Impressions\na;1;4\nb;5;10\n",
+        "Spring tests\n\nname;score\na;0,25\n\nb;0,5\n",
+        ",name,Rate\n0,a,25%\n1,b,50%\n",
+    ],
+)
+def test_arms_from_a_file(tmp_path, text):
+    (file := tmp_path / "arms.csv").write_text(text)
+    assert bandits.TableArms(file).arm_names() == ["a (0.25)", "b (0.5)"]
+    assert list(bandits.Empirical(file=file).values) == [0.25, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("name,mean\na,0.2\nb,1.5\n", r"line 3: mean is outside \[0, 1\]"),
+        ("name,mean\na,0.2\nb,\n", "line 3: mean is empty"),
+        ("wins,trials\n5,4\n1,9\n", "line 2: wins must be from 0 to trials"),
+        ("wins,trials\n1,4\n0,0\n", "line 3: trials must be above 0"),
+        ("x,y\n0.1,0.3\n0.2,0.9\n", "say which"),
+        ("0.1\n0.3\n0.2\n", "header"),
+        ("mean\n", "no rows"),
+    ],
+)
+def test_bad_arm_files_name_the_line(tmp_path, text, message):
+    (file := tmp_path / "arms.csv").write_text(text)
+    with pytest.raises(sims.InputError, match=message):
+        bandits.Empirical(file=file)
+
+
+def test_a_reward_file_leaves_out_its_index_and_dates(tmp_path):
+    (file := tmp_path / "r.csv").write_text("id,day,a,b\n1,2024-01-01,0,1\n2,2024-01-02,0.5,1\n")
+    assert bandits.RewardTable(file=file).arm_names() == ["a", "b"]
+
+
+def test_failure_counting_is_flagged_on_the_captions(shared):
+    reservoir = bandits.Empirical(file=shared / "bandits" / "captions.csv")
+    assert reservoir.best_mean == pytest.approx(0.50, abs=0.005)
+    assert (
+        "drops good arms" in bandits.InfiniteArms(1, reservoir).bind(bandits.KFailure(), 9).notes[0]
+    )
+
+
+@pytest.mark.parametrize(
+    ("build", "message"),
+    [
+        (lambda: bandits.InfiniteArms(beta=0), "beta should be greater than 0"),
+        (lambda: bandits.InfiniteArms(beta=math.nan), "beta should be a finite number"),
+        (lambda: bandits.InfiniteArms(best_mean=1.2), "best_mean should be at most 1"),
+        (lambda: bandits.InfiniteArms(reservoir=stats.norm()), r"must lie in \[0, 1\]"),
+        (lambda: bandits.Distribution("nonesuch"), "not a scipy.stats distribution"),
+        (lambda: bandits.BernoulliArms([0.5, 1.1]), "arm 1 has 1.1"),
+        (lambda: bandits.BernoulliArms([0.5, math.nan]), "should be finite"),
+        (lambda: bandits.BernoulliArms([]), "non-empty"),
+        (lambda: bandits.Empirical([-0.1]), r"should be in \[0, 1\]"),
+        (lambda: bandits.RewardTable([[0, 2]]), "arm 1 pays 2"),
+        (lambda: bandits.UCBV("cubic"), "exploration"),
+    ],
+)
+def test_bad_parameters(build, message):
+    with pytest.raises(sims.InputError, match=message):
+        build()
+
+
+@pytest.mark.parametrize(
+    ("problem", "policy", "message"),
+    [
+        (bandits.InfiniteArms(), bandits.UCB1(), r"use FirstArms\(UCB1\(\)\)"),
+        (bandits.RandomArms(), bandits.CBT(), "needs infinitely many arms"),
+        (bandits.InfiniteArms(rewards=bandits.BetaRewards()), bandits.MRun(), "needs Bernoulli"),
+        (bandits.InfiniteArms(reservoir=bandits.Empirical([0.1, 0.2])), bandits.UCBF(), "needs β"),
+        (bandits.GaussianArms([0, 1]), bandits.Exp3(), "known range"),
+        (bandits.InfiniteArms(20), bandits.UCBF(), "more than memory holds"),
+        (bandits.RandomArms(10**10), bandits.UCB1(), "more than memory holds"),
+    ],
+)
+def test_pairs_that_cannot_work_are_refused_with_the_reason(problem, policy, message):
+    with pytest.raises(sims.InputError, match=message):
+        sims.run(problem, policy, 10**12, runs=1)
+
+
+@dataclass(frozen=True)
+class NotANumber(bandits.IndexPolicy):
+    def index(self, pulls, mean, variance, t):
+        return math.nan if pulls > 3 and mean < 1 else -pulls
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+@pytest.mark.parametrize(
+    ("policy", "message"),
+    [
+        (Always(2), "chose arm 2; the arms are 0 to 1"),
+        (Always(-1), "chose arm -1"),
+        (Always(0.5), "not a whole number"),
+        (NotANumber(), "index is NaN"),
+    ],
+)
+def test_a_broken_plugin_gets_one_clear_error(policy, message, compiled):
+    with pytest.raises(sims.PluginError, match=message):
+        curve(bandits.BernoulliArms([1, 0]), policy, 50, compiled=compiled)
+
+
+@pytest.mark.parametrize("declaration", ["rises_with_t", "ignores_t", "is_monotone"])
+def test_a_false_declaration_is_caught(declaration):
+    def index(self, pulls, mean, variance, t):
+        return mean - variance + (0 if declaration == "is_monotone" else 1 / t)
+
+    members = {"index": index, "rises_with_t": declaration != "ignores_t", declaration: True}
+    with pytest.raises(sims.PluginError, match="is declared, but"):
+        type("Liar", (bandits.IndexPolicy,), members)().check_declarations(
+            None, np.random.default_rng(0)
+        )
+
+
+def test_a_new_index_inherits_no_declarations():
+    class Mine(bandits.UCB1):
+        def index(self, pulls, mean, variance, t):
+            return mean + 1 / t
+
+    assert not Mine.rises_with_t
+    assert not Mine.is_monotone

@@ -1,0 +1,114 @@
+"""Shortcuts that must make the very pulls of a full scan."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+import bandits
+import sims
+from bandits.loop import Arms
+from bandits.shortcuts.sweep import new_sweep
+
+
+@dataclass(frozen=True)
+class Scanned(bandits.IndexPolicy):
+    """UCB-V, rounded down to a grid if ``grain`` is above 0, so that unlike arms tie too."""
+
+    exploration: float = 1.2
+    grain: float = 0.0
+
+    def index(self, pulls, mean, variance, t):
+        level = self.exploration * math.log(t) / pulls
+        index = mean + math.sqrt(2 * variance * level) + 3 * level
+        return math.floor(index / self.grain) * self.grain if self.grain else index
+
+
+@dataclass(frozen=True)
+class Shortlisted(Scanned):
+    rises_with_t = True
+
+
+@dataclass(frozen=True)
+class Timeless(Scanned):
+    ignores_t = True
+
+
+def curves(problem, policy, horizon, runs=3, **options):
+    result = sims.run(problem, policy, horizon, runs=runs, seed=3, jobs=1, **options)
+    return result.curves["mean"].to_numpy()
+
+
+@pytest.mark.parametrize("arms", [1, 2, 17, 33, 300, 3000])
+@pytest.mark.parametrize(("exploration", "grain"), [(1.2, 0), (0.05, 0), (0.3, 0.05), (0, 0)])
+@pytest.mark.parametrize("beta", [0.5, 3])
+def test_shortlist_makes_the_pulls_of_a_full_scan(arms, exploration, grain, beta):
+    problem = bandits.InfiniteArms(beta)
+    scanned = curves(problem, bandits.FirstArms(Scanned(exploration, grain), arms), 20_000, runs=2)
+    for fast in [Shortlisted] if exploration else [Shortlisted, Timeless]:
+        policy = bandits.FirstArms(fast(exploration, grain), arms)
+        np.testing.assert_array_equal(curves(problem, policy, 20_000, runs=2), scanned)
+
+
+@pytest.mark.parametrize("beta", [1, 3])
+def test_shortlist_follows_arms_that_are_added(beta):
+    problem = bandits.InfiniteArms(beta)
+    np.testing.assert_array_equal(
+        curves(problem, bandits.GrowingArms(Shortlisted(0.2)), 30_000),
+        curves(problem, bandits.GrowingArms(Scanned(0.2)), 30_000),
+    )
+
+
+def test_shortlist_makes_the_pulls_of_a_naive_loop_on_the_same_streams():
+    arms, horizon, index = 150, 3000, Scanned(0.1).index
+    instance, feedback, rng = sims.run_streams(seed=3, run=0)
+    means = 1 - instance.random(arms)
+    pulls, wins, untried, regret = np.zeros(arms), np.zeros(arms), list(range(arms)), []
+    for t in range(horizon):
+        if untried:
+            place = int(rng.random() * len(untried)) if len(untried) > 1 else 0
+            arm, untried[place] = untried[place], untried[-1]
+            untried.pop()
+        else:
+            rates = wins / pulls
+            indices = np.array(
+                [index(n, m, m - m * m, t) for n, m in zip(pulls, rates, strict=True)]
+            )
+            tied = np.flatnonzero(indices == indices.max())
+            arm = tied[int(rng.random() * len(tied)) if len(tied) > 1 else 0]
+        pulls[arm] += 1
+        wins[arm] += feedback.random() < means[arm]
+        regret.append(1 - means[arm])
+    ours = curves(
+        bandits.InfiniteArms(), bandits.FirstArms(Shortlisted(0.1), arms), horizon, runs=1
+    )
+    np.testing.assert_allclose(ours, np.cumsum(regret)[sims.checkpoints(horizon) - 1], rtol=1e-12)
+
+
+@np.errstate(over="ignore")  # the tapes' hash wraps round
+@pytest.mark.parametrize("budget", [10**6, 40])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sweep_stops_where_pulling_in_order_does_or_is_undone(seed, budget):
+    arms, rng = 60, np.random.default_rng(seed)
+    means = rng.random(arms)
+    policy = bandits.BernoulliArms(means).bind(bandits.UCB1(), 10**6).policy
+    state, sweep = policy.start(arms), new_sweep(arms, rng)
+    pulls, wins = np.full(arms, 3.0), rng.binomial(3, means).astype(float)
+    for arm in range(arms):
+        policy.learn(state, arm, 3, wins[arm], wins[arm], rng)
+    world = Arms(means, pulls.astype(int), arms)
+
+    def indices():
+        return wins / pulls + np.sqrt(2 * math.log(pulls.sum()) / pulls)
+
+    level = indices().max() - 1.4
+    made = sweep.batch(policy, state, world, 3 * arms, 1.4, budget, rng)
+    while budget > 40 and indices().max() >= level:
+        arm = indices().argmax()
+        wins[arm] += sweep.reward(arm, int(pulls[arm]), means[arm])
+        pulls[arm] += 1
+    assert made == (pulls.sum() - 3 * arms if budget > 40 else -1)
+    assert made > 300 or (sweep.seen > 3).any()
+    np.testing.assert_array_equal(state.tallies.pulls, pulls)
+    np.testing.assert_array_equal(state.tallies.totals, wins)
