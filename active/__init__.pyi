@@ -18,6 +18,7 @@ from .mixtures.gaussian_mixture import GaussianMixture as GaussianMixture
 from .mixtures.k_means import KMeans as KMeans
 from .mixtures.mixture import Mixture as Mixture
 from .pools.bundled import Bundled as Bundled
+from .pools.file_pool import FilePool as FilePool
 from .pools.generated import Circle as Circle
 from .pools.generated import Gaussians as Gaussians
 from .pools.generated import Imbalanced as Imbalanced

@@ -13,8 +13,10 @@ from numpy.typing import NDArray
 import sims
 from active.arithmetic.accelerating import accelerated
 from active.arithmetic.selecting import first_numbers
-from active.arithmetic.vectors import add_scaled, dot
+from active.arithmetic.vectors import add_all, add_scaled, dot, dots
 from sims import Floats, Ints
+
+Four: TypeAlias = tuple[int, int, int, int]
 
 
 @dataclass
@@ -41,6 +43,18 @@ class DenseRows(sims.State):
         """Add a multiple of the row to a vector."""
         width = self.values.shape[1]
         add_scaled(scale, self.values, row * width, vector, start, width)
+
+    def dot_four(self, rows: Four, vector: Floats, start: int) -> tuple[float, ...]:
+        """``dot`` for four rows, in about half the time."""
+        return dots(self.values, self._offsets(rows), vector, start, self.values.shape[1])
+
+    def add_four(self, rows: Four, scales: tuple[float, ...], vector: Floats, start: int) -> None:
+        """``add`` for four rows, in about half the time."""
+        add_all(scales, self.values, self._offsets(rows), vector, start, self.values.shape[1])
+
+    def _offsets(self, rows: Four) -> Four:
+        width = self.values.shape[1]
+        return rows[0] * width, rows[1] * width, rows[2] * width, rows[3] * width
 
     def squared_length(self, row: int) -> float:
         width = self.values.shape[1]
@@ -84,6 +98,14 @@ class SparseRows(sims.State):
         flat = vector.flat
         for at in range(self.starts[row], self.starts[row + 1]):
             flat[start + self.columns[np.uint64(at)]] += scale * self.values[np.uint64(at)]
+
+    def dot_four(self, rows: Four, vector: Floats, start: int) -> tuple[float, ...]:
+        first, second = self.dot(rows[0], vector, start), self.dot(rows[1], vector, start)
+        return first, second, self.dot(rows[2], vector, start), self.dot(rows[3], vector, start)
+
+    def add_four(self, rows: Four, scales: tuple[float, ...], vector: Floats, start: int) -> None:
+        for i in range(4):
+            self.add(rows[i], scales[i], vector, start)
 
     def squared_length(self, row: int) -> float:
         total = 0.0

@@ -22,6 +22,7 @@ class Setting:
     is_sparse: bool = False
     is_text: bool = False  # so each run has its own vocabulary
     has_negatives: bool = False
+    is_simulated: bool = False
     is_stream: bool = False
     relevant: int | None = None  # the class being searched for
 

@@ -7,6 +7,7 @@ import numpy as np
 import sims
 from active.arithmetic.accelerating import accelerated
 from sims import Floats, Ints
+from sims.hashing import GOLDEN, mixed
 
 
 def draw_below(bound: int, rng: np.random.Generator) -> int:
@@ -105,7 +106,6 @@ def _is_better(first: int, second: int, scores: Floats, salt: int) -> bool:
     return _scrambled(first + salt) > _scrambled(second + salt)
 
 
-def _scrambled(number: int) -> int:
-    for _ in range(3):
-        number = ((number ^ number >> 16) & 0xFFFFFFFF) * 0x45D9F3B & 0xFFFFFFFF
-    return number
+def _scrambled(number: int) -> np.uint64:
+    word: np.uint64 = mixed(np.uint64(number) * GOLDEN)
+    return word

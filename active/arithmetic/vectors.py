@@ -1,12 +1,9 @@
 """Dot products, scaled sums and exponentials, eight numbers at a time.
 
-Rows here are tens of numbers long. LLVM's own vector loops are tuned for thousands, and leave
-most of such a row to a scalar tail. These loops end on one masked step, and compile faster too.
 An array is C-ordered, of any shape, and addressed by flat offsets. Sums are in double precision.
 """
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,139 +13,101 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 import sims
+from active.arithmetic.lanes import LANES, Lanes, are_ordered, is_writable
 
-_LANES = 8
 _LEAST_EXPONENT, _GREATEST_EXPONENT = -700.0, 700.0
 _LOG_2_HEAD, _LOG_2_TAIL = 0.693147180369123816490, 1.90821492927058770002e-10
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
 
 
-class _Lanes:
-    """Writes the LLVM instructions of a loop over doubles."""
-
-    def __init__(self, context: Any, builder: Any) -> None:
-        self.context, self.builder = context, builder
-        self.doubles = ir.VectorType(ir.DoubleType(), _LANES)
-
-    def constant(self, value: float) -> Any:
-        return self.doubles([value] * _LANES)
-
-    def repeated(self, scalar: Any) -> Any:
-        one = ir.VectorType(scalar.type, _LANES)(None)
-        one = self.builder.insert_element(one, scalar, ir.IntType(32)(0))
-        return self.builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), _LANES)(None))
-
-    def address(self, kind: Any, array: Any, offset: Any) -> Any:
-        data = self.context.make_array(kind)(self.context, self.builder, array).data
-        return self.builder.gep(data, [offset])
-
-    def call(self, name: str, result: Any, *values: Any) -> Any:
-        kind = ir.FunctionType(result, [value.type for value in values])
-        function = cgutils.get_or_insert_function(self.builder.module, kind, name)
-        return self.builder.call(function, values)
-
-    def multiply_add(self, first: Any, second: Any, third: Any) -> Any:
-        return self.call("llvm.fmuladd.v8f64", self.doubles, first, second, third)
-
-    def load(self, address: Any, at: Any, mask: Any) -> Any:
-        kind = ir.VectorType(address.type.pointee, _LANES)
-        source = self.builder.bitcast(self.builder.gep(address, [at]), kind.as_pointer())
-        if mask is None:
-            values = self.builder.load(source, align=4)
-        else:
-            name = f"llvm.masked.load.v8{kind.element.intrinsic_name}.p0"
-            values = self.call(name, kind, source, ir.IntType(32)(4), mask, kind(None))
-        return values if kind == self.doubles else self.builder.fpext(values, self.doubles)
-
-    def store(self, values: Any, address: Any, at: Any, mask: Any) -> None:
-        target = self.builder.bitcast(self.builder.gep(address, [at]), self.doubles.as_pointer())
-        if mask is None:
-            self.builder.store(values, target, align=8)
-        else:
-            name = "llvm.masked.store.v8f64.p0"
-            self.call(name, ir.VoidType(), values, target, ir.IntType(32)(8), mask)
-
-    def loop(self, length: Any, body: Callable[[Any, Any], None]) -> None:
-        builder, whole = self.builder, self.builder.and_(length, length.type(-_LANES))
-        with cgutils.for_range_slice(builder, whole.type(0), whole, whole.type(_LANES)) as (at, _):
-            body(at, None)
-            last_block = builder.block
-        # A loop's metadata must name itself first.
-        hint = builder.module.add_metadata(["llvm.loop.unroll.disable"])
-        identity = builder.module.add_metadata([f"loop {len(builder.module.metadata)}", hint])
-        identity.operands = (identity, hint)
-        last_block.terminator.set_metadata("llvm.loop", identity)
-        with builder.if_then(builder.icmp_signed("<", whole, length)):
-            left = self.repeated(builder.sub(length, whole))
-            body(whole, builder.icmp_signed("<", left.type(list(range(_LANES))), left))
-
-
-def _are_ordered(*arrays: Any) -> bool:
-    return all(each.layout == "C" and isinstance(each.dtype, types.Float) for each in arrays)
-
-
 @intrinsic
-def _dot(typing_context: Any, left: Any, i: Any, right: Any, j: Any, length: Any) -> Any:
+def _dots(typing_context: Any, left: Any, starts: Any, right: Any, j: Any, length: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lanes = _Lanes(context, builder)
-        first, second = lanes.address(left, *args[:2]), lanes.address(right, *args[2:4])
-        total = cgutils.alloca_once_value(builder, lanes.constant(0.0))
+        lanes = Lanes(context, builder)
+        firsts = [lanes.address(left, args[0], i) for i in cgutils.unpack_tuple(builder, args[1])]
+        second = lanes.address(right, *args[2:4])
+        totals = [cgutils.alloca_once_value(builder, lanes.constant(0.0)) for _ in firsts]
 
         def body(at: Any, mask: Any) -> None:
-            factors = lanes.load(first, at, mask), lanes.load(second, at, mask)
-            builder.store(lanes.multiply_add(*factors, builder.load(total)), total)
+            shared = lanes.load(second, at, mask)
+            for first, total in zip(firsts, totals, strict=True):
+                terms = lanes.load(first, at, mask), shared, builder.load(total)
+                builder.store(lanes.multiply_add(*terms), total)
 
         lanes.loop(args[4], body)
-        double, name = ir.DoubleType(), "llvm.vector.reduce.fadd.v8f64"
-        reduced = lanes.call(name, double, double(-0.0), builder.load(total))
-        reduced.fastmath.add("reassoc")
-        return reduced
+        sums = [lanes.total(builder.load(total)) for total in totals]
+        return context.make_tuple(builder, signature.return_type, sums)
 
-    signature = types.float64(left, types.intp, right, types.intp, types.intp)
-    return (signature, generate) if _are_ordered(left, right) else None
+    starts, sums = (types.UniTuple(each, len(starts)) for each in (types.intp, types.float64))
+    signature = sums(left, starts, right, types.intp, types.intp)
+    return (signature, generate) if are_ordered(left, right) else None
 
 
-@sims.compiled_as(_dot)
+@sims.compiled_as(_dots)
+def dots(
+    left: NDArray[Any], starts: tuple[int, ...], right: NDArray[Any], j: int, length: int
+) -> tuple[float, ...]:
+    """``dot`` for several offsets of ``left``, reading ``right`` once."""
+    shared = right.ravel()[j : j + length].astype(float)
+    return tuple(float(left.ravel()[i : i + length] @ shared) for i in starts)
+
+
 def dot(left: NDArray[Any], i: int, right: NDArray[Any], j: int, length: int) -> float:
     """The product of ``length`` numbers from offset ``i`` of one array and ``j`` of another."""
-    return float(left.ravel()[i : i + length].astype(float) @ right.ravel()[j : j + length])
+    return dots(left, (i,), right, j, length)[0]
 
 
 @intrinsic
-def _add_scaled(
-    typing_context: Any, scale: Any, source: Any, i: Any, target: Any, j: Any, length: Any
+def _add_all(
+    typing_context: Any, scales: Any, source: Any, starts: Any, target: Any, j: Any, length: Any
 ) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lanes = _Lanes(context, builder)
-        read, written = lanes.address(source, *args[1:3]), lanes.address(target, *args[3:5])
-        scales = lanes.repeated(args[0])
+        lanes = Lanes(context, builder)
+        factors = [lanes.repeated(scale) for scale in cgutils.unpack_tuple(builder, args[0])]
+        reads = [lanes.address(source, args[1], i) for i in cgutils.unpack_tuple(builder, args[2])]
+        written = lanes.address(target, *args[3:5])
 
         def body(at: Any, mask: Any) -> None:
-            terms = lanes.load(read, at, mask), lanes.load(written, at, mask)
-            lanes.store(lanes.multiply_add(scales, *terms), written, at, mask)
+            total = lanes.load(written, at, mask)
+            for factor, read in zip(factors, reads, strict=True):
+                total = lanes.multiply_add(factor, lanes.load(read, at, mask), total)
+            lanes.store(total, written, at, mask)
 
         lanes.loop(args[5], body)
         return context.get_dummy_value()
 
-    signature = types.none(types.float64, source, types.intp, target, types.intp, types.intp)
-    is_valid = _are_ordered(source, target) and target.dtype == types.float64 and target.mutable
-    return (signature, generate) if is_valid else None
+    scales, starts = (types.UniTuple(each, len(starts)) for each in (types.float64, types.intp))
+    signature = types.none(scales, source, starts, target, types.intp, types.intp)
+    return (signature, generate) if are_ordered(source) and is_writable(target) else None
 
 
-@sims.compiled_as(_add_scaled)
+@sims.compiled_as(_add_all)
+def add_all(
+    scales: tuple[float, ...],
+    source: NDArray[Any],
+    starts: tuple[int, ...],
+    target: sims.Floats,
+    j: int,
+    length: int,
+) -> None:
+    """``add_scaled`` for several scales and offsets of ``source``, writing ``target`` once."""
+    for scale, i in zip(scales, starts, strict=True):
+        target.ravel()[j : j + length] += scale * source.ravel()[i : i + length].astype(float)
+
+
 def add_scaled(
     scale: float, source: NDArray[Any], i: int, target: sims.Floats, j: int, length: int
 ) -> None:
     """Add ``scale`` times the numbers from offset ``i`` of ``source`` at ``j`` of ``target``."""
-    target.ravel()[j : j + length] += scale * source.ravel()[i : i + length].astype(float)
+    add_all((scale,), source, (i,), target, j, length)
 
 
 @intrinsic
 def _exponentiate(typing_context: Any, array: Any, length: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lanes = _Lanes(context, builder)
+        lanes = Lanes(context, builder)
         address, number = lanes.address(array, args[0], args[1].type(0)), lanes.constant
-        words = ir.VectorType(ir.IntType(64), _LANES)
+        words = ir.VectorType(ir.IntType(64), LANES)
 
         def body(at: Any, mask: Any) -> None:
             x, greatest = lanes.load(address, at, mask), number(_GREATEST_EXPONENT)
@@ -163,15 +122,14 @@ def _exponentiate(typing_context: Any, array: Any, length: Any) -> Any:
             series = number(_TAYLOR[0])
             for coefficient in _TAYLOR[1:]:
                 series = lanes.multiply_add(series, r, number(coefficient))
-            power = builder.shl(builder.bitcast(biased, words), words([52] * _LANES))
+            power = builder.shl(builder.bitcast(biased, words), words([52] * LANES))
             result = builder.fmul(series, builder.bitcast(power, lanes.doubles))
             lanes.store(builder.select(vanishes, number(0.0), result), address, at, mask)
 
         lanes.loop(args[1], body)
         return context.get_dummy_value()
 
-    is_valid = _are_ordered(array) and array.dtype == types.float64 and array.mutable
-    return (types.none(array, types.intp), generate) if is_valid else None
+    return (types.none(array, types.intp), generate) if is_writable(array) else None
 
 
 @sims.compiled_as(_exponentiate)

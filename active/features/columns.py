@@ -147,7 +147,7 @@ def choose_coding(table: Columns, skipped: Sequence[str] = (), kept: Sequence[st
     if not coding.categories:
         raise InputError(
             " ".join(["No column can serve as a feature.", *coding.notes])
-            + " To learn from a column of text, name it as the text column."
+            + " To learn from raw text, name its column with --text or text=, or pass it as X."
         )
     return coding
 

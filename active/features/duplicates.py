@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sims import Ints
+from sims.hashing import GOLDEN, mixed
 
 _CHUNK = 2**16  # values hashed at a time
 
@@ -32,8 +33,5 @@ def group_duplicates(matrix: Any) -> Ints:
 def _hashed(values: NDArray[Any], columns: NDArray[Any]) -> NDArray[np.uint64]:
     # Adding 0 makes -0 into 0, and fmin gives every NaN one spelling.
     bits: NDArray[np.uint64] = np.fmin(values.astype(np.float64) + 0.0, np.inf).view(np.uint64)
-    bits += (columns.astype(np.uint64) + 1) * np.uint64(0x9E3779B97F4A7C15)
-    for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
-        bits ^= bits >> np.uint64(31)
-        bits *= np.uint64(factor)
-    return bits ^ bits >> np.uint64(31)
+    bits = mixed(bits + (columns.astype(np.uint64) + 1) * GOLDEN)
+    return bits

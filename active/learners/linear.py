@@ -16,7 +16,7 @@ from active.arithmetic.matrices import inverse_root
 from active.arithmetic.vectors import add_scaled
 from active.labelled import Labelled
 from active.learners.learner import Learner
-from active.rows import Rows
+from active.rows import Four, Rows
 from active.setting import Setting
 from sims import Floats, Ints
 
@@ -66,16 +66,37 @@ def project(rows: Rows, which: Ints, coefficients: Floats) -> Floats:
     rows, which = sims.borrowed(rows), sims.borrowed(which)
     coefficients = sims.borrowed(coefficients)
     outputs, stride = coefficients.shape
-    result = np.empty((len(which), outputs))
-    if outputs == 1:  # the loop below is twice as slow for this
-        intercept = coefficients[0, stride - 1]
-        for i in range(len(which)):
-            result[i, 0] = rows.dot(which[i], coefficients, 0) + intercept
-        return result
-    for i in range(len(which)):
+    result = np.empty((len(which) + 3, outputs))
+    for i in range(0, len(which), 4):
+        four = _four(which, i)
         for k in range(outputs):
-            result[i, k] = rows.dot(which[i], coefficients, k * stride) + coefficients[k, -1]
+            sums, intercept = rows.dot_four(four, coefficients, k * stride), coefficients[k, -1]
+            result[i, k], result[i + 1, k] = sums[0] + intercept, sums[1] + intercept
+            result[i + 2, k], result[i + 3, k] = sums[2] + intercept, sums[3] + intercept
+    return result[: len(which)]
+
+
+@accelerated
+def combine(rows: Rows, which: Ints, scales: Floats) -> Floats:
+    """The transpose of ``project``. ``scales`` ends on three spare lines of zeros."""
+    rows, which, scales = sims.borrowed(rows), sims.borrowed(which), sims.borrowed(scales)
+    outputs, stride = scales.shape[1], rows.width + 1
+    result, intercepts = np.zeros((outputs, stride)), np.zeros(outputs)
+    for i in range(0, len(which), 4):
+        four = _four(which, i)
+        for k in range(outputs):
+            each = scales[i, k], scales[i + 1, k], scales[i + 2, k], scales[i + 3, k]
+            rows.add_four(four, each, result, k * stride)
+            intercepts[k] += (each[0] + each[1]) + (each[2] + each[3])
+    for k in range(outputs):
+        result[k, -1] = intercepts[k]
     return result
+
+
+def _four(which: Ints, i: int) -> Four:
+    """Four rows from place ``i`` on, repeating the last if they run out."""
+    last = len(which) - 1
+    return which[i], which[min(i + 1, last)], which[min(i + 2, last)], which[min(i + 3, last)]
 
 
 def outputs_of(estimates: Floats) -> int:

@@ -16,14 +16,14 @@ from active.arithmetic.accelerating import accelerated
 from active.arithmetic.matrices import inverse
 from active.arithmetic.probabilities import to_probabilities
 from active.arithmetic.vectors import add_scaled, dot
-from active.learners.linear import information, project
+from active.learners.linear import combine, information, project
 from active.rows import Rows
 from sims import Floats, Ints
 
-_TOLERANCE = 1e-16  # stop when a step would gain less than this share of the objective
 _MOST_STEPS, _MOST_TRIALS = 10_000, 100
-_HISTORY, _HISTORY_VALUES = 10, 2**24
+_HISTORY, _STEPS_BETWEEN_RENEWALS = 6, 10
 _ROWS_PER_COEFFICIENT = 50  # enough to guess the Hessian from
+_ROWS_FOR_LENGTH = 1000
 
 
 @dataclass
@@ -37,36 +37,57 @@ class Objective(sims.State):
     penalty: float
 
 
+@dataclass
+class _Memory(sims.State):
+    """The last steps and the changes in gradient over them, in rings, and the first guess."""
+
+    moves: Floats
+    changes: Floats
+    bends: Floats  # each move's product with its change
+    guess: Floats
+    # Without a guess, intercepts move this much more freely: as if their feature were not 1, but
+    # of a size with the rest of a row.
+    freedom: float
+    scale: float
+    steps: int
+
+
 @accelerated
-def minimise(objective: Objective, coefficients: Floats, guess: Floats, is_stale: bool) -> None:
+def minimise(
+    objective: Objective, coefficients: Floats, guess: Floats, is_stale: bool, tolerance: float
+) -> None:
     """Move ``coefficients`` to the minimum. A class whose intercept is -inf stays impossible.
 
     ``guess`` is the inverse Hessian, renewed first if ``is_stale``; it is empty for a large model.
+    It stops when a step would gain less than a share ``tolerance``² of the objective.
     """
     objective, guess = sims.borrowed(objective), sims.borrowed(guess)
-    coefficients = sims.borrowed(coefficients)
-    rows, which, size = objective.rows, objective.which, coefficients.size
-    history = max(3, min(_HISTORY, _HISTORY_VALUES // size))
-    moves, changes = np.empty((history, size)), np.empty((history, size))
-    logits = project(rows, which, coefficients)
+    coefficients, size = sims.borrowed(coefficients), coefficients.size
+    rings = np.empty((_HISTORY, size)), np.empty((_HISTORY, size))
+    freedom = 1.0 if len(guess) else max(1.0, _mean_squared_length(objective) / 4)
+    memory = _Memory(*rings, np.empty(_HISTORY), guess, freedom, 1 / objective.penalty, 0)
+    logits = project(objective.rows, objective.which, coefficients)
     probabilities = to_probabilities(logits.copy())
-    gradient, scale = _gradient(objective, coefficients, probabilities)
+    gradient, magnitude = _gradient(objective, coefficients, probabilities)
     for step in range(_MOST_STEPS):
-        if len(guess) and step % history == 0 and (is_stale or step > 0):
+        if len(guess) and step % _STEPS_BETWEEN_RENEWALS == 0 and (is_stale or step > 0):
             _renew(guess, objective, probabilities)
-        direction = _direction(gradient, moves, changes, step, guess, objective.penalty)
-        slope = dot(gradient, 0, direction, 0, size)
-        if not slope < -_TOLERANCE * scale:
+        direction = _direction(gradient, memory)
+        if not dot(gradient, 0, direction, 0, size) < -tolerance * tolerance * magnitude:
             break
         length, probabilities = _search(objective, coefficients, direction, logits, probabilities)
         add_scaled(length, direction, 0, coefficients, 0, size)
-        before, slot = gradient, step % history
-        gradient, scale = _gradient(objective, coefficients, probabilities)
-        for j in range(size):
-            moves[slot, j] = length * direction.flat[j]
-            changes[slot, j] = gradient.flat[j] - before.flat[j]
-        if not dot(moves, slot * size, changes, slot * size, size) > 0:
+        before = gradient
+        gradient, magnitude = _gradient(objective, coefficients, probabilities)
+        if not _remember(memory, length, direction, before, gradient):
             break  # the step was lost in rounding
+
+
+def _mean_squared_length(objective: Objective) -> float:
+    count, total = min(len(objective.which), _ROWS_FOR_LENGTH), 0.0
+    for i in range(count):
+        total += objective.rows.squared_length(objective.which[i])
+    return total / count
 
 
 def _renew(guess: Floats, objective: Objective, probabilities: Floats) -> None:
@@ -86,28 +107,23 @@ def _gradient(
     """The gradient, and a number of about the objective's size."""
     objective, probabilities = sims.borrowed(objective), sims.borrowed(probabilities)
     outputs, stride = coefficients.shape
-    gradient, intercepts, scale = np.zeros((outputs, stride)), np.zeros(outputs), 0.0
+    residuals, magnitude = np.zeros((len(objective.which) + 3, outputs)), 0.0
     for i in range(len(objective.which)):
-        row, label, weight = objective.which[i], int(objective.labels[i]), objective.weights[i]
+        label, weight = int(objective.labels[i]), objective.weights[i]
         missed = 0.0  # summed, since 1 − p loses its digits as p nears 1
         if outputs == 1:
             missed = weight * probabilities[i, 1 - label]
-            residual = missed * (1 - 2 * label)
-            objective.rows.add(row, residual, gradient, 0)
-            intercepts[0] += residual
+            residuals[i, 0] = missed * (1 - 2 * label)
         else:
             for k in range(outputs):
-                residual = weight * probabilities[i, k] * (k != label)
-                missed += residual
-                objective.rows.add(row, residual, gradient, k * stride)
-                intercepts[k] += residual
-            objective.rows.add(row, -missed, gradient, label * stride)
-            intercepts[label] -= missed
-        scale += missed
+                residuals[i, k] = weight * probabilities[i, k] * (k != label)
+                missed += residuals[i, k]
+            residuals[i, label] = -missed
+        magnitude += missed
+    gradient = combine(objective.rows, objective.which, residuals)
     for k in range(outputs):
-        gradient[k, stride - 1] = intercepts[k]
         add_scaled(objective.penalty, coefficients, k * stride, gradient, k * stride, stride - 1)
-    return gradient, scale + objective.penalty * _penalised(coefficients, coefficients)
+    return gradient, magnitude + objective.penalty * _penalised(coefficients, coefficients)
 
 
 def _penalised(first: Floats, second: Floats) -> float:
@@ -119,30 +135,46 @@ def _penalised(first: Floats, second: Floats) -> float:
 
 
 @sims.compile_options(inline=False)
-def _direction(
-    gradient: Floats, moves: Floats, changes: Floats, steps: int, guess: Floats, penalty: float
-) -> Floats:
+def _remember(
+    memory: _Memory, length: float, direction: Floats, before: Floats, after: Floats
+) -> bool:
+    """Add a step to the rings, and say whether the objective curved along it."""
+    memory, size, slot = sims.borrowed(memory), after.size, memory.steps % _HISTORY
+    moves, changes, start = memory.moves, memory.changes, slot * size
+    for j in range(size):
+        moves[slot, j] = changes[slot, j] = 0.0
+    add_scaled(length, direction, 0, moves, start, size)
+    add_scaled(1.0, after, 0, changes, start, size)
+    add_scaled(-1.0, before, 0, changes, start, size)
+    memory.bends[slot] = dot(moves, start, changes, start, size)
+    squares = dot(changes, start, changes, start, size)
+    for k in range(len(after)):
+        squares += (memory.freedom - 1) * (after[k, -1] - before[k, -1]) ** 2
+    memory.scale = memory.bends[slot] / squares
+    memory.steps += 1
+    return bool(memory.bends[slot] > 0)
+
+
+@sims.compile_options(inline=False)
+def _direction(gradient: Floats, memory: _Memory) -> Floats:
     """Nocedal's two-loop recursion."""
-    moves, changes, guess = sims.borrowed(moves), sims.borrowed(changes), sims.borrowed(guess)
-    history, size = moves.shape
-    oldest, scale = max(steps - history, 0), 1 / penalty
-    pushed, direction, terms = gradient.copy(), np.zeros(gradient.shape), np.empty((history, 2))
-    for step in range(steps - 1, oldest - 1, -1):
-        slot = step % history
-        bend = dot(moves, slot * size, changes, slot * size, size)
-        share = dot(moves, slot * size, pushed, 0, size) / bend
-        add_scaled(-share, changes, slot * size, pushed, 0, size)
-        terms[slot, 0], terms[slot, 1] = share, bend
-        if step == steps - 1:
-            scale = bend / dot(changes, slot * size, changes, slot * size, size)
-    if len(guess):
+    memory, size, oldest = sims.borrowed(memory), gradient.size, max(memory.steps - _HISTORY, 0)
+    moves, changes = memory.moves, memory.changes
+    pushed, direction, shares = gradient.copy(), np.zeros(gradient.shape), np.empty(_HISTORY)
+    for step in range(memory.steps - 1, oldest - 1, -1):
+        slot = step % _HISTORY
+        shares[slot] = dot(moves, slot * size, pushed, 0, size) / memory.bends[slot]
+        add_scaled(-shares[slot], changes, slot * size, pushed, 0, size)
+    if len(memory.guess):
         for j in range(size):
-            direction.flat[j] = -dot(guess, j * size, pushed, 0, size)
+            direction.flat[j] = -dot(memory.guess, j * size, pushed, 0, size)
     else:
-        add_scaled(-scale, pushed, 0, direction, 0, size)
-    for step in range(oldest, steps):
-        slot = step % history
-        share = terms[slot, 0] + dot(changes, slot * size, direction, 0, size) / terms[slot, 1]
+        add_scaled(-memory.scale, pushed, 0, direction, 0, size)
+        for k in range(len(direction)):
+            direction[k, -1] *= memory.freedom
+    for step in range(oldest, memory.steps):
+        slot = step % _HISTORY
+        share = shares[slot] + dot(changes, slot * size, direction, 0, size) / memory.bends[slot]
         add_scaled(-share, moves, slot * size, direction, 0, size)
     return direction
 

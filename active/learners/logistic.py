@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -12,10 +13,13 @@ from active.labelled import Labelled
 from active.learners.linear import Linear, perturbed, project
 from active.learners.log_loss import Objective, minimise
 from active.rows import Rows
+from active.setting import Setting
 from sims import Floats, Ints
 
 _MOST_FOR_A_HESSIAN = 128  # coefficients
 _GROWTH_BEFORE_RENEWAL = 1.1
+_MANY_ROWS = 10_000
+_TOLERANCES, _LOOSEST = (1e-8, 1e-5), 1e-3
 
 
 @dataclass
@@ -34,7 +38,9 @@ class Logistic(Linear):
     probability 0. Its posterior is Laplace's approximation.
 
     Parameters: ``C``, the inverse strength of the penalty; ``balanced``, to give each class the
-    same total weight.
+    same total weight; ``tolerance``, about the relative error left in the coefficients. That is
+    1e-8 by default, or 1e-5 in a simulation on sparse rows, or past 128 coefficients or 10,000
+    rows.
 
     >>> Logistic().fit([[0.0], [1.0], [3.0]], ["low", "low", "high"]).predict([[4.0]]).tolist()
     ['high']
@@ -44,10 +50,13 @@ class Logistic(Linear):
 
     C: sims.Positive = 1.0
     balanced: bool = False
+    tolerance: sims.OpenProbability | None = None
+    accuracy: float = sims.derived(_TOLERANCES[0])
 
     @property
     def label(self) -> str:
-        return f"Logistic(C={self.C:g}{', balanced' * self.balanced})"
+        tolerance = f", tolerance={self.tolerance:g}" if self.tolerance else ""
+        return f"Logistic(C={self.C:g}{', balanced' * self.balanced}{tolerance})"
 
     @property
     def prior_precision(self) -> float:
@@ -61,7 +70,8 @@ class Logistic(Linear):
 
     def update(self, model: LogisticModel, rows: Rows, labelled: Labelled, first: int) -> None:
         is_stale = labelled.count > _GROWTH_BEFORE_RENEWAL * model.guessed_from
-        if _solve(model, rows, labelled, self.C, self.balanced, is_stale) and is_stale:
+        is_fitted = _solve(model, rows, labelled, self.C, self.balanced, is_stale, self.accuracy)
+        if is_fitted and is_stale:
             model.guessed_from = labelled.count
 
     def estimate(self, model: LogisticModel, rows: Rows, which: Ints) -> Floats:
@@ -71,7 +81,11 @@ class Logistic(Linear):
         self, model: LogisticModel, rows: Rows, labelled: Labelled, rng: np.random.Generator
     ) -> LogisticModel:
         imagined = LogisticModel(model.coefficients.copy(), model.guess.copy(), model.guessed_from)
-        _solve(imagined, rows, labelled, self.C, self.balanced, model.guessed_from == 0)
+        # What follows from an unlikely label is weighted by its chance, and needs fewer digits.
+        which, labels, _ = labelled.since(labelled.count - 1)
+        chance = self.estimate(model, rows, which)[0, int(labels[0])]
+        accuracy = self.accuracy / max(chance, min(self.accuracy / _LOOSEST, 1.0))
+        _solve(imagined, rows, labelled, self.C, self.balanced, model.guessed_from == 0, accuracy)
         return imagined
 
     def draw(
@@ -79,10 +93,22 @@ class Logistic(Linear):
     ) -> LogisticModel:
         return LogisticModel(perturbed(model.coefficients, posterior, 1.0, rng), model.guess, 0)
 
+    def bind(self, setting: Setting) -> Self:
+        size = setting.outputs * (setting.features + 1)
+        is_large = setting.is_sparse or size > _MOST_FOR_A_HESSIAN or setting.rows > _MANY_ROWS
+        is_rough = setting.is_simulated and is_large
+        return self.having(accuracy=self.tolerance or _TOLERANCES[is_rough])
+
 
 @accelerated
 def _solve(
-    model: LogisticModel, rows: Rows, labelled: Labelled, C: float, balanced: bool, is_stale: bool
+    model: LogisticModel,
+    rows: Rows,
+    labelled: Labelled,
+    C: float,
+    balanced: bool,
+    is_stale: bool,
+    tolerance: float,
 ) -> bool:
     """Fit the coefficients, and say whether there were two classes to fit them to."""
     model, rows, labelled = sims.borrowed(model), sims.borrowed(rows), sims.borrowed(labelled)
@@ -113,7 +139,9 @@ def _solve(
     for k in range(outputs):
         for j in range(len(columns) + 1):
             used[k, j] = coefficients[k, columns[j] if j < len(columns) else -1]
-    minimise(Objective(narrow, which, labels, weights, penalty), used, model.guess, is_stale)
+    minimise(
+        Objective(narrow, which, labels, weights, penalty), used, model.guess, is_stale, tolerance
+    )
     for k in range(outputs):
         for j in range(len(columns) + 1):
             coefficients[k, columns[j] if j < len(columns) else -1] = used[k, j]

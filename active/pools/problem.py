@@ -116,7 +116,7 @@ class PoolProblem(sims.Problem):
         relevant = None if self.relevant is None else class_number(self.relevant, examples.classes)
         classes = 0 if examples.classes is None else len(examples.classes)
         details = {"rows": rows, "candidates": rows, "relevant": relevant, **details}
-        return setting_of(examples.features, classes, **details)
+        return setting_of(examples.features, classes, is_simulated=True, **details)
 
     def match(self, policy: Any, horizon: int, setting: Setting, rounds: int) -> sims.Match:
         """Bind ``policy`` for a run that changes its model ``rounds`` times."""

@@ -1,5 +1,6 @@
 """Score a run's model on its test rows, and keep the curves."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -79,15 +80,19 @@ def errors(estimates: Floats, truths: Floats) -> tuple[float, float]:
         return total / count, total / count
     for i in range(count):
         truth = int(truths[i])
-        level = beaten = 0
-        for k in range(classes):
-            level += estimates[i, k] == estimates[i, truth]
-            beaten += estimates[i, k] > estimates[i, truth]
-        if level == 0:
+        if classes == 2:  # the same as below, and faster
+            own, other = estimates[i, truth], estimates[i, 1 - truth]
+            miss = (other > own) + 0.5 * (other == own) if own == own else math.nan
+        else:
+            level = beaten = 0
+            for k in range(classes):
+                level += estimates[i, k] == estimates[i, truth]
+                beaten += estimates[i, k] > estimates[i, truth]
+            miss = 1 - (beaten == 0) / level if level else math.nan
+        if math.isnan(miss):
             raise sims.PluginError("a learner estimated a probability as NaN")
         sizes[truth] += 1
-        if beaten or level > 1:
-            missed[truth] += 1.0 if beaten else 1 - 1 / level
+        missed[truth] += miss
     balanced = present = 0.0
     for k in range(classes):
         total += missed[k]

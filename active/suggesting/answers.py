@@ -1,0 +1,79 @@
+"""Gather the labels in a file and in the batches written from it."""
+
+import contextlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from active.features.files import LINE, PREFIX, labelled_rows, read_labels
+from sims import InputError, Ints
+from sims.tables import Table
+
+_ROUNDING = 1e-4  # a spreadsheet saves numbers as it shows them
+
+
+def gather_answers(
+    table: Table, label: str, batches: Sequence[Table], as_numbers: bool | None
+) -> tuple[Ints, NDArray[Any]]:
+    """The labelled rows of ``table`` and their labels, those of the batches last."""
+    label = table.find(label)
+    parts = [(each, label) for each in (table, *batches)]
+    own_rows = [labelled_rows(*part) for part in parts]
+    origins = [_origins(table, label, *each) for each in zip(batches, own_rows[1:], strict=True)]
+    rows, labels = np.concatenate([own_rows[0], *origins]), read_labels(parts, as_numbers)
+    _, firsts, groups = np.unique(rows, return_index=True, return_inverse=True)
+    if (clashes := np.flatnonzero(labels != labels[firsts[groups]])).size:
+        places = [(t, row) for (t, _), own in zip(parts, own_rows, strict=True) for row in own]
+        first, second = (places[at] for at in (firsts[groups[clashes[0]]], clashes[0]))
+        told = [f"{t.text(label)[row]!r} in {t.place(row)}" for t, row in (first, second)]
+        raise InputError(f"One row is labelled {told[0]} and {told[1]}; correct one of them.")
+    firsts.sort()
+    return rows[firsts], labels[firsts]
+
+
+def _origins(table: Table, label: str, batch: Table, filled: Ints) -> Ints:
+    """The rows of ``table`` that a batch's filled rows came from, checked cell by cell."""
+    if (column := batch.first_of(added_name(table, LINE))) is None:
+        raise InputError(
+            f"{batch.path.name} has no column {added_name(table, LINE)!r}; --labels takes files "
+            "that regretlab suggest wrote, with their labels filled in."
+        )
+    lines = batch.numbers(column)[filled]
+    rows = np.searchsorted(table.lines, lines).clip(max=len(table) - 1)
+    differs = table.lines[rows] != lines
+    for name in table.columns:
+        # A spreadsheet respells dates, and an annotator may delete columns.
+        if name != label and table.kind(name) != "date" and batch.first_of(name) is not None:
+            differs |= _differ(table, rows, batch, filled, name)
+    if differs.any():
+        at = differs.argmax()
+        raise InputError(
+            f"{batch.place(filled[at])} is not the row at line {lines[at]:.0f} of "
+            f"{table.path.name}, as its {column} says; undo any sorting or editing of either "
+            "file, or copy the labels into the main file."
+        )
+    return rows
+
+
+def _differ(table: Table, rows: Ints, batch: Table, filled: Ints, name: str) -> NDArray[np.bool_]:
+    ours, theirs = table.text(name)[rows], batch.text(name)[filled]
+    if (ours == theirs).all():
+        return np.zeros(len(rows), bool)
+    differs = np.array([_plain(a) != _plain(b) for a, b in zip(ours, theirs, strict=True)])
+    differs &= ~(table.missing(name)[rows] & batch.missing(name)[filled])
+    with contextlib.suppress(InputError):  # unless the column is text
+        differs &= ~np.isclose(table.numbers(name)[rows], batch.numbers(name)[filled], _ROUNDING)
+    return differs
+
+
+def _plain(cell: str) -> list[str]:
+    return cell.casefold().split()
+
+
+def added_name(table: Table, name: str) -> str:
+    """``name`` for a new column, made different from those that the table has."""
+    while table.first_of(name) is not None:
+        name = PREFIX + name
+    return name

@@ -1,0 +1,84 @@
+"""From a table and its labels so far to the rows to label next, or to predictions."""
+
+import dataclasses
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import active
+from active.features.duplicates import group_duplicates
+from active.features.inputs import Features
+from active.labeller import Labeller
+from active.learners.learner import Learner
+from active.strategies.strategy import Strategy
+from sims import InputError, Ints
+from sims.studies.classes import find_class
+from sims.studies.plugin_files import PluginFiles
+
+_MOST_CLUSTERS, _MOST_CLASSES_NAMED, _DRAWN_FOR_EACH = 100, 8, 10
+
+
+def build(name: str, base: type) -> Any:
+    """One of our classes by name, however it is spelt, or ``file.py:Class``; with its defaults."""
+    if "." in name:
+        cls = find_class(name, Path(), base, PluginFiles())
+    else:
+        key = name.replace("-", "").replace("_", "").lower()
+        cls = next((getattr(active, each) for each in active.__all__ if each.lower() == key), None)
+    if not _is_ready(cls, base):
+        known = ", ".join(each for each in active.__all__ if _is_ready(getattr(active, each), base))
+        raise InputError(f"{name!r} is not a {base.__name__.lower()} to use as it is; try {known}")
+    return cls()
+
+
+def _is_ready(cls: Any, base: type) -> bool:
+    if not (isinstance(cls, type) and issubclass(cls, base)):
+        return False
+    has_defaults = all(f.default is not dataclasses.MISSING for f in dataclasses.fields(cls))
+    return has_defaults and cls not in (Strategy, Learner, active.Uncertainty)
+
+
+def opening_strategy(labels: int, count: int) -> tuple[Strategy, str]:
+    """What to do while there is no model, and how to say so."""
+    if labels == 0:
+        clusters = active.KMeans(min(count, _MOST_CLUSTERS))
+        return active.ClusterStart(active.Margin(), clusters), "as typical of the rows' clusters"
+    # From a sample, since the farthest rows of all are outliers.
+    spread = active.Subsample(active.KCentre(), _DRAWN_FOR_EACH * count)
+    return spread, "as far from the labelled rows, which are all alike so far"
+
+
+def worth_asking(features: Features, labelled: Ints, count: int) -> Ints | None:
+    """One of each set of equal rows that has no label yet; None if those are too few."""
+    groups = group_duplicates(features.matrix)
+    firsts = np.unique(groups, return_index=True)[1]
+    firsts = firsts[~np.isin(groups[firsts], groups[labelled])]
+    return firsts if len(firsts) >= count else None
+
+
+def predictions(labeller: Labeller, rows: Ints) -> dict[str, Any]:
+    columns = {"prediction": labeller.predict()[rows]}
+    if labeller.classes_ is not None and labeller.learner.gives_probabilities:
+        columns["probability"] = labeller.predict_proba()[rows].max(axis=1).round(6)
+    return columns
+
+
+def describe(labeller: Labeller, batch: int) -> list[str]:
+    """What has been learnt from, and whether more labels still change the predictions."""
+    labels = list(labeller.labelled.values())
+    if labeller.classes_ is None:
+        return [f"The {len(labels):,} labels are taken as measurements; --classes overrides that."]
+    if not labels:
+        return []
+    counts = Counter(labels).most_common()
+    named = ", ".join(f"{count:,} {label!r}" for label, count in counts[:_MOST_CLASSES_NAMED])
+    more = f" and {len(counts) - _MOST_CLASSES_NAMED:,} more" * (len(counts) > _MOST_CLASSES_NAMED)
+    lines = [f"Labels so far: {named}{more}."]
+    if batch and (kappa := labeller.stability(batch)):
+        lines.append(
+            f"Predictions before and after the last {batch:,} labels agree with kappa {kappa:.3f}; "
+            "a few rounds above 0.99 is a sign to stop."
+        )
+    return lines

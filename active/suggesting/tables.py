@@ -1,0 +1,151 @@
+"""``regretlab suggest`` for a table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import active
+from active.command import DEFAULT_COUNT
+from active.features.files import labelled_rows, read_features
+from active.features.inputs import Features
+from active.labeller import Labeller
+from active.learners.learner import Learner
+from active.pairing import default_learner
+from active.strategies.strategy import Strategy
+from active.suggesting.answers import gather_answers
+from active.suggesting.choosing import build, describe, opening_strategy, predictions, worth_asking
+from active.suggesting.output import check_replaceable, write_rows
+from sims import InputError, Ints
+from sims.tables import Table, read_table
+
+
+@dataclass(frozen=True)
+class Request:
+    """The command's options."""
+
+    path: Path
+    label: str
+    count: int | None
+    out: Path | None
+    batches: Sequence[Path]
+    predict: bool
+    text: Sequence[str]
+    ignore: Sequence[str]
+    keep: Sequence[str]
+    header: bool
+    strategy: str | None
+    learner: str | None
+    relevant: str | None
+    as_numbers: bool | None
+    diverse: bool
+    standardise: bool
+    seed: int
+    max_hours: float
+
+
+@dataclass(frozen=True)
+class _Work:
+    """The file as read."""
+
+    table: Table
+    features: Features
+    rows: Ints
+    labels: Any
+    learner: Learner
+    rest: Ints  # the unlabelled rows
+    last_batch: int  # its labels
+
+
+def carry_out(request: Request) -> list[str]:
+    """Write the rows, and give the lines to tell the user."""
+    if request.out is not None:
+        check_replaceable(request.out, [request.path, *request.batches], request.label)
+    strategy = build(request.strategy, Strategy) if request.strategy else None
+    work = _read(request)
+    lines = _predict(request, work) if request.predict else _suggest(request, work, strategy)
+    return [*work.features.notes, *lines]
+
+
+def _read(request: Request) -> _Work:
+    learner = build(request.learner, Learner) if request.learner else None
+    table = read_table(request.path, header=request.header)
+    features = read_features(table, request.label, request.text, request.ignore, request.keep)
+    batches = [read_table(path) for path in request.batches]
+    as_numbers = request.as_numbers if learner is None else not learner.is_classifier
+    rows, labels = gather_answers(table, request.label, batches, as_numbers)
+    if len(rows) == len(table):
+        raise InputError(
+            f"every row of {table.path.name} has a label in {table.find(request.label)!r}, so none "
+            "is left: the rows to choose from are those whose label is empty"
+        )
+    sizes = [len(labelled_rows(batch, request.label)) for batch in batches]
+    empty = [batch.path.name for batch, size in zip(batches, sizes, strict=True) if not size]
+    notes = (*features.notes, *(f"{name} has no label filled in." for name in empty))
+    learner = learner or default_learner(features.is_sparse, labels.dtype.kind == "f")
+    rest = np.setdiff1d(np.arange(len(table)), rows)
+    features = replace(features, notes=notes)
+    return _Work(table, features, rows, labels, learner, rest, sizes[-1] if sizes else 0)
+
+
+def _taught(request: Request, work: _Work, strategy: Strategy, relevant: str | None) -> Labeller:
+    if work.learner.is_classifier and len(set(work.labels)) > max(20, 0.8 * len(work.labels)):
+        raise InputError(
+            f"nearly every label in {request.label!r} is different, so they are not classes: "
+            "for measurements, add --regression"
+        )
+    return Labeller(
+        replace(work.features, notes=()),
+        strategy,
+        work.learner,
+        standardise=request.standardise,
+        relevant=relevant,
+        seed=request.seed,
+        max_hours=request.max_hours,
+    ).teach(work.rows, work.labels)
+
+
+def _predict(request: Request, work: _Work) -> list[str]:
+    if len(set(work.labels)) < 2:
+        raise InputError("--predict needs at least two different labels to learn from")
+    labeller = _taught(request, work, active.Random(), request.relevant)
+    write_rows(work.table, work.rest, predictions(labeller, work.rest), request.out)
+    done = f"Predicted {len(work.rest):,} unlabelled rows with {work.learner.label}"
+    return [*describe(labeller, 0), f"{done}{f', in {request.out}' if request.out else ''}."]
+
+
+def _suggest(request: Request, work: _Work, strategy: Strategy | None) -> list[str]:
+    count = request.count or min(DEFAULT_COUNT, len(work.rest))
+    if count > len(work.rest):
+        raise InputError(
+            f"-n {count} is more than the {len(work.rest):,} unlabelled rows of "
+            f"{work.table.path.name}: ask for at most that many"
+        )
+    if strategy is None and request.relevant is not None:
+        strategy = active.MostRelevant()
+    strategy = strategy or (
+        active.Margin() if work.learner.is_classifier else active.VarianceReduction()
+    )
+    how = f"by {strategy.label}"
+    if strategy.needs_model and len(set(work.labels)) < 2:
+        strategy, how = opening_strategy(len(work.rows), count)
+    elif strategy.needs_model:
+        how += f" with {work.learner.label}"
+        # A search wants every relevant row, however alike they are.
+        if request.diverse and not isinstance(strategy, active.MostRelevant):
+            strategy, how = active.Diverse(strategy), f"{how}, spread out"
+    labeller = _taught(request, work, strategy, request.relevant)
+    among = worth_asking(work.features, work.rows, count)
+    rows, scores = labeller.suggest_with_scores(count, among)
+    scores = np.array([float(f"{score:.6g}") for score in scores])
+    scores[np.isinf(scores)] = np.nan
+    write_rows(work.table, rows, {"score": scores}, request.out)
+    lines = describe(labeller, work.last_batch)
+    lines.append(f"Chose {count:,} of {len(work.rest):,} unlabelled rows {how}.")
+    if request.out is None:
+        return [*lines, "To label them, write them to a file with --out."]
+    again = " ".join(str(path) for path in (*request.batches, request.out))
+    label = work.table.find(request.label)
+    return [*lines, f"Fill in {label!r} in {request.out}, then run again with --labels {again}"]
