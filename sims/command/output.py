@@ -28,7 +28,7 @@ def source_of(path: Path) -> str:
 @contextlib.contextmanager
 def claimed(out: Path | None, manifest: dict[str, Any]) -> Iterator[Path]:
     """Hold ``out``, or else the first folder under results/ that this study may use."""
-    name = manifest["study"]["name"] or "study"
+    name = manifest["study"]["name"].strip(".") or "study"
     numbered = (Path("results", name + f"-{n}" * (n > 1)) for n in itertools.count(1))
     with contextlib.ExitStack() as held:
         for folder in numbered if out is None else [out]:

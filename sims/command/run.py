@@ -80,9 +80,12 @@ def _cluster(address: str | None) -> contextlib.AbstractContextManager[Any]:
     except ImportError:
         raise InputError("--scheduler needs Dask: pip install 'regretlab[dask]'") from None
     try:
-        return Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+        client: Any = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {address}: {error}") from error
+    if not client.nthreads():
+        warn("The scheduler has no workers yet; the study starts when one joins.")
+    return contextlib.closing(client)
 
 
 def _report_failures(plan: "Plan") -> None:

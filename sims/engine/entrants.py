@@ -34,7 +34,7 @@ def entrants(given: Any, kind: type[Component]) -> list[Entrant]:
     for label, item in _items(given):
         if not isinstance(item, Sweep):
             _check(item, kind)
-            found.append(Entrant(labels.claim(label or item.label), item))  # type: ignore[union-attr]
+            found.append(Entrant(labels.claim(label or item.label), item))
             continue
         group = groups.claim(label or item.label)
         for setting, variant in item.variants:

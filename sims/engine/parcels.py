@@ -97,7 +97,7 @@ def users_code_by_value() -> Iterator[None]:
         module
         for name, module in list(sys.modules.items())
         if name not in registered
-        and str(file := getattr(module, "__dict__", {}).get("__file__")).endswith(".py")
+        and (file := str(getattr(module, "__dict__", {}).get("__file__"))).endswith(".py")
         and module.__name__ == name
         and is_users(name, file)
     ]
@@ -143,8 +143,8 @@ def _unpack(name: str, parcels: Parcels) -> Match:
         def persistent_load(self, array: str) -> Any:
             return parcels[array]
 
-    match: Match
-    version, match = Unpickler(io.BytesIO(parcels[name])).load()
+    packed: tuple[str, Match] = Unpickler(io.BytesIO(parcels[name])).load()
+    version, match = packed
     if version != code_version(match):
         raise InputError("a worker has other versions of regretlab, numba or numpy: match them")
     return match

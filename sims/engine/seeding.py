@@ -11,6 +11,8 @@ import threading
 import numpy as np
 from numpy.typing import NDArray
 
+from sims.hashing import GOLDEN, mixed
+
 Words = NDArray[np.uint64]
 
 STREAMS = 3  # the problem's instance, its feedback, and the policy
@@ -20,13 +22,9 @@ _own = threading.local()
 
 def starting_words(seed: int, first: int, last: int) -> Words:
     """The state of each stream for runs ``first`` to ``last - 1``."""
-    # SplitMix64 (Steele, Lea and Flood 2014): each word is a well-mixed function of the run.
     runs = np.arange(first + 1, last + 1, dtype=np.uint64)[:, None, None]
-    mixed = _keys(seed) + runs * np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     words = np.zeros((last - first, STREAMS, _STATE_WORDS), np.uint64)
-    words[:, :, :3] = mixed ^ (mixed >> np.uint64(31))
+    words[:, :, :3] = mixed(_keys(seed) + runs * GOLDEN)
     return words
 
 

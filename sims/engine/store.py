@@ -18,6 +18,7 @@ import numba
 import numpy as np
 
 from sims.compiling.fingerprints import OUR_PACKAGES, Fingerprint
+from sims.components import Component
 from sims.engine.blocks import Block, group_size
 from sims.engine.cells import Cell
 from sims.errors import InputError
@@ -108,8 +109,18 @@ class BlockStore:
             match = cell.match
             shape = cell.steps, match.horizon, match.metrics, match.details
             code = cell.simulator.kernel.digest, cell.compiled, code_version(match)
-            self._keys[cell] = Fingerprint(shape, code, cell.seed).digest
+            # Compiled code reads no files, but plain Python may open one during a run.
+            files = [] if cell.compiled else [*_stamps(match.problem), *_stamps(match.policy)]
+            self._keys[cell] = Fingerprint(shape, code, files, cell.seed).digest
         return self._keys[cell]
+
+
+def _stamps(component: Component) -> Iterator[tuple[int, int]]:
+    for value in vars(component).values():
+        if isinstance(value, Component):
+            yield from _stamps(value)
+        elif isinstance(value, Path) and value.exists():
+            yield value.stat().st_size, value.stat().st_ctime_ns
 
 
 def code_version(match: Match) -> str:
@@ -124,5 +135,6 @@ def _version(*families: str) -> str:
     engine = Path(__file__).parent
     folders = [Path(sys.modules[name].__path__[0]) for name in families]
     folders += [engine, engine.with_name("compiling")]
-    sources = [path.read_text("utf-8") for each in folders for path in sorted(each.rglob("*.py"))]
+    paths = [path for folder in folders for path in sorted(folder.rglob("*.py"))]
+    sources = [path.read_text("utf-8") for path in paths + sorted(engine.parent.glob("*.py"))]
     return Fingerprint(sources, np.__version__, numba.__version__).digest

@@ -34,7 +34,7 @@ def templates() -> dict[str, Path]:
 
 
 def reproductions() -> dict[str, Callable[[], Iterable[Reproduced]]]:
-    found = {}
+    found: dict[str, Callable[[], Iterable[Reproduced]]] = {}
     for name, folder in _folders():
         if (folder / "reproductions.py").is_file():
             found |= importlib.import_module(f"{families()[name]}.reproductions").REPRODUCTIONS

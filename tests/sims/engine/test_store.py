@@ -3,6 +3,7 @@ import random
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -80,6 +81,22 @@ def test_a_change_is_never_served_from_old_blocks(change, tmp_path, monkeypatch)
     for _ in range(2):
         sims.run(**study, runs=4, compiled=False, store=tmp_path)
         assert count_runs(blocks) == 4
+
+
+@dataclass(frozen=True)
+class Reading(Coin):
+    file: Path = Path()
+
+    def simulate(self, policy, run):
+        run.scores[0, -1] = float(self.file.read_text())
+
+
+def test_a_file_that_is_read_during_a_run_counts_too(tmp_path):
+    for text in "1", "20":
+        (tmp_path / "score").write_text(text)
+        problem = Reading(file=tmp_path / "score")
+        result = sims.run(problem, Guesser(), 1, 1, compiled=False, store=tmp_path)
+        assert result.scores["mean"][0] == float(text)
 
 
 def test_a_full_disk_is_an_error_after_which_the_study_carries_on(tmp_path, monkeypatch):
