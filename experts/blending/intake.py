@@ -13,6 +13,8 @@ from experts.blending.state import Settings
 from experts.blending.times import read_times
 from sims import Floats, InputError
 from sims.tables import Table
+from sims.tables.cells import as_cells
+from sims.tables.labels import unify
 
 
 def continued_roles(table: Table, asked: Roles, known: Settings, old: Ledger) -> Roles:
@@ -65,32 +67,41 @@ def read_rows(
     for column in keys:
         if (empty := table.text(column) == "").any():
             raise InputError(f"{table.place(int(empty.argmax()))}: the key {column!r} is empty.")
-    labels = _labels(table, keys)
+    labels = _joined([table.text(column) for column in keys], len(table))
     if len(keys) < len(roles.key):  # a date is the same key however it is spelt
         labels = labels + " @" + times.astype(str).astype(object)
-    # A column that was empty so far may turn out to hold remarks.
+    # A column that was empty so far may turn out to hold remarks, dates or ids.
     unheard = () if old is None else np.flatnonzero(np.isnan(old.forecasts).all(axis=0))
     forecasts = np.full((len(table), len(roles.experts)), np.nan)
     for k, column in enumerate(roles.experts):
-        if not (k in unheard and table.kind(column) == "text"):
+        if not (k in unheard and table.kind(column) != "number"):
             forecasts[:, k] = table.numbers(column)
     outcomes: Floats = table.numbers(roles.target) if roles.target else np.zeros(len(table))
     run = 1 if old is None else max(old.fed_in.max(), old.known_in.max()) + 1
     issued, runs = np.full(len(table), np.nan), np.full(len(table), run)
-    groups = _labels(table, roles.by)
+    groups = _joined([table.labels(column) for column in roles.by], len(table))
+    if old is not None and roles.by:
+        groups = _respelt(groups, old.groups)
     return Ledger(groups, labels, times, forecasts, outcomes, issued, runs, runs), is_date
 
 
-def _labels(table: Table, columns: Sequence[str]) -> Texts:
+def _respelt(groups: Texts, known: Texts) -> Texts:
+    """Spell each group as the state does."""
+    codes, fed = pd.factorize(groups)
+    favoured = 2 * list(pd.unique(known))  # the commonest spelling wins
+    return np.asarray(unify(as_cells([*favoured, *fed]))[len(favoured) :][codes])
+
+
+def _joined(columns: Sequence[Texts], rows: int) -> Texts:
     """The columns' texts, joined. 17.0 is 17, as pandas writes it either way."""
     parts = [
-        pd.Series(table.text(column), dtype=str)
+        pd.Series(column, dtype=str)
         .str.replace(r"^(-?\d+)\.0$", r"\1", regex=True)
         .str.replace("|", r"\|", regex=False)
         for column in columns
     ]
     if not parts:
-        return np.full(len(table), "", object)
+        return np.full(rows, "", object)
     joined = parts[0].str.cat(parts[1:], sep=" | ") if parts[1:] else parts[0]
     return np.asarray(joined.to_numpy(object))
 

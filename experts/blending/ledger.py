@@ -7,7 +7,7 @@ construction, for any rule, and a row can be learnt only once since it has only 
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -87,7 +87,8 @@ def merge(
 
     def refuse(wrong: Mask, complaint: Callable[[int], str]) -> None:
         if wrong.any():
-            _refuse(place(int(wrong.argmax()) - len(old)), complaint(int(wrong.argmax())))
+            row = int(wrong.argmax())
+            raise InputError(f"{place(row - len(old))}: {complaint(row)}.")
 
     def origin(row: int) -> str:
         return "an earlier run" if row < len(old) else place(row - len(old))
@@ -154,10 +155,6 @@ def merge(
     )
 
 
-def _refuse(place: str, complaint: str) -> NoReturn:
-    raise InputError(f"{place}: {complaint}.")
-
-
 def _codes(values: Any) -> Ints:
     """Equal values get one number, counting from 0 in the order of first appearance."""
     return np.asarray(pd.factorize(values)[0], np.int64)
@@ -182,9 +179,7 @@ def _check_spellings(old: Texts, fed: Texts, what: str, place: Callable[[int], s
     gone, come = ours.difference(theirs, sort=False), theirs.difference(ours, sort=False)
     if len(gone) and len(come):
         was, now = (s.str.replace(r"(^|[^.\w])0+(\d)", r"\1\2", regex=True) for s in (gone, come))
-        if what == "group":  # random keys may well differ only in case
-            was, now = was.str.lower(), now.str.lower()
         if (clashes := now.isin(was)).any():
             label, known = come[clashes][0], gone[was == now[clashes][0]][0]
             complaint = f"the {what} {label!r} is {known!r} in the state; spell it the same way"
-            _refuse(place(int((fed == label).argmax())), complaint)
+            raise InputError(f"{place(int((fed == label).argmax()))}: {complaint}.")

@@ -48,7 +48,9 @@ class Account:
         groups = len(pd.unique(ledger.groups))
         apart = f", in {_count(groups, 'group')} by {_listed(roles.by)}" if roles.by else ""
         said.append(f"{_count(len(ledger), 'row')} in {order}{apart}.")
-        if self.has_state:
+        if self.has_state and merged.new == len(ledger):
+            said.append("This run starts a new state.")
+        elif self.has_state:
             said.append(
                 f"This run: {_count(merged.new, 'new row')}, {merged.repeated:,} seen before, and "
                 f"{_count(merged.arrived, 'outcome')} for earlier rows. Scores cover all runs."

@@ -26,7 +26,8 @@ class Panel(sims.Problem):
     """Base of a panel of forecasters. Give it ``experts``, and write ``advise`` and ``reveal``.
 
     It is played a round at a time, so it need never be in memory whole. Regret is measured against
-    the best expert so far, over the rounds in which that expert was awake.
+    the best expert so far, over the rounds in which that expert was awake. Charts use its
+    ``names``, if it has any.
     """
 
     if TYPE_CHECKING:  # a parameter or a property, as each panel likes
@@ -67,9 +68,6 @@ class Panel(sims.Problem):
         """What rules may assume. A panel whose forecasts can be NaN says ``has_sleepers``."""
         loss = as_loss(getattr(self, "loss", "square"))
         return Setting(self.experts, loss, uses_gradient=getattr(self, "gradient", True))
-
-    def expert_names(self) -> tuple[str, ...]:
-        return numbered(self.experts)
 
     def bind(self, policy: Any, horizon: int | None) -> sims.Match:
         return self.match(policy, horizon, self.describe())
@@ -150,7 +148,8 @@ class Panel(sims.Problem):
         rows = first.reshape(-1, 1 + policy.setting.experts)
         title = "Weights over time, in the first run" if self.is_random else "Weights over time"
         title = title if policy.convex else title.replace("Weights", "Unnormalised weights")
-        return [weights_chart(title, "rounds", rows[:, 0], rows[:, 1:], self.expert_names())]
+        names = getattr(self, "names", None) or numbered(self.experts)
+        return [weights_chart(title, "rounds", rows[:, 0], rows[:, 1:], names)]
 
 
 @dataclass(frozen=True)

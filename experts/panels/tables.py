@@ -70,9 +70,6 @@ class Forecasts(Panel):
     def experts(self) -> int:
         return len(self.names)
 
-    def expert_names(self) -> tuple[str, ...]:
-        return self.names
-
     def bind(self, policy: Any, horizon: int | None) -> sims.Match:
         check_rule(policy)
         horizon = _rounds(horizon, len(self.outcomes))
@@ -135,9 +132,6 @@ class Losses(LossPanel):
     @property
     def experts(self) -> int:
         return len(self.names)
-
-    def expert_names(self) -> tuple[str, ...]:
-        return self.names
 
     def bind(self, policy: Any, horizon: int | None) -> sims.Match:
         if isinstance(policy, VotingRule) and policy.is_symmetric:

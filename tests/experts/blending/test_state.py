@@ -95,9 +95,17 @@ def test_a_counter_stays_a_counter_when_it_reaches_a_year(feed):
     assert states.load_state(STATE)[0].times.tolist() == [1899, 1900]
 
 
-def test_an_empty_column_may_later_hold_remarks(feed):
+def test_a_group_is_the_same_however_it_is_typed(feed):
+    table = sales(4, ("north", "south"))
+    typed = table.assign(shop=["north", "south", "North.", "south", *["NORTH", "South"] * 2])
+    issued = [feed(rows, state=STATE, by=["shop"])["blend"] for rows in (typed[:4], typed[4:])]
+    np.testing.assert_array_equal(pd.concat(issued), feed(table, by=["shop"])["blend"])
+
+
+@pytest.mark.parametrize("later", ["rain", "0012", "2024-05-01"])
+def test_an_empty_column_may_turn_out_to_be_no_expert(feed, later):
     feed(TABLE[:4].assign(extra=""), state=STATE)
-    result = feed(TABLE[4:].assign(extra="rain"), state=STATE)
+    result = feed(TABLE[4:].assign(extra=later), state=STATE)
     np.testing.assert_allclose(result["blend"], feed(TABLE)["blend"][4:])
 
 
