@@ -31,11 +31,14 @@ class _Log:
 
     def __init__(self) -> None:
         self._due, self._gap, self._has_estimate = 0.0, 2.0, False
+        self._last = ""
 
     def __call__(self, now: Progress) -> None:
         is_first_estimate = now.seconds_left is not None and not self._has_estimate
-        if is_first_estimate or now.cells_done == now.cells or time.monotonic() >= self._due:
-            warn(_status(now))
+        is_due = is_first_estimate or now.cells_done == now.cells or time.monotonic() >= self._due
+        if is_due and (status := _status(now)) != self._last:
+            warn(status)
+            self._last = status
             self._has_estimate |= is_first_estimate
             self._due, self._gap = time.monotonic() + self._gap, min(self._gap * 1.5, 300)
 

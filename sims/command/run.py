@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from sims.command.terminal import say, warn
-from sims.errors import InputError
+from sims.errors import InputError, RegretlabError
 
 if TYPE_CHECKING:
     from sims.engine.planning import Plan
 
-_MOST_FAILURES = 10
+_MOST_CAUSES = 10
 
 
 def run(
@@ -89,9 +89,16 @@ def _cluster(address: str | None) -> contextlib.AbstractContextManager[Any]:
 
 
 def _report_failures(plan: "Plan") -> None:
-    if errors := plan.errors():
-        *others, last = list({str(error): error for error in errors}.values())[:_MOST_FAILURES]
-        warn(f"{len(errors):,} of {len(plan.cells):,} cells failed.")
+    """Give each cause once, however many cells it stopped, and raise the last."""
+    causes: dict[str, list[RegretlabError]] = {}
+    for cell in plan.cells + plan.remeasured:
+        if cell.error:
+            causes.setdefault(str(cell.error).removeprefix(cell.name), []).append(cell.error)
+    if causes:
+        *others, last = [errors[0] for errors in causes.values()][:_MOST_CAUSES]
+        failed, shown = len(plan.errors()), len(others) + 1
+        repeats = f" The first with each of {shown} causes:" if others else " The first:"
+        warn(f"{failed:,} of {len(plan.cells):,} cells failed." + repeats * (failed > shown))
         for error in others:
             warn(f"Error: {error}")
         raise last
