@@ -32,7 +32,7 @@ def _rewards(count: int, rng: Generator) -> Floats:
     mean = rng.choice([0.0, 1.0, rng.random(), rng.random()])
     if rng.random() < 0.2:
         return rng.random(count)
-    return (rng.random(count) < mean).astype(float)
+    return np.where(rng.random(count) < mean, 1.0, 0.0)
 
 
 def _index(policy: Any, rewards: Floats, t: float) -> float:

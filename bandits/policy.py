@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 
+import numpy as np
 from numpy.random import Generator
 
 import sims
@@ -86,4 +87,5 @@ class Policy(sims.Policy):
         from bandits.problems.finite import BernoulliArms
         from bandits.problems.infinite import InfiniteArms
 
-        return [(BernoulliArms([0.3, 0.6, 0.5, 0.5, 0.1]), 400), (InfiniteArms(beta=1), 400)]
+        means = np.array([0.3, 0.6, 0.5, 0.5, 0.1])
+        return [(BernoulliArms(means), 400), (InfiniteArms(beta=1), 400)]

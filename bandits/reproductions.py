@@ -2,7 +2,7 @@
 
 import csv
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib import resources
 
@@ -62,7 +62,7 @@ def _policy(name: str, settings: dict[str, str]) -> bandits.Policy:
         return bandits.CBT(float(settings["target"]))
     if name == "UCB-F":
         return bandits.UCBF("sqrt-log", arms=int(settings["K"]))
-    with_m = {
+    with_m: dict[str, Callable[[int], bandits.Policy]] = {
         "m-run": bandits.MRun,
         "m-run-nonrecall": bandits.NonRecallingMRun,
         "m-learning": bandits.MLearning,

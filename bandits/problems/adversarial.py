@@ -1,6 +1,6 @@
 """Rewards fixed in advance, against the best single arm."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +40,7 @@ class RewardTable(FiniteArms):
     columns: list[str] | None = None
     low: float = 0.0
     high: float = 1.0
-    rewards: Rewards = derived()
+    rewards: Rewards = field(init=False, repr=False, kw_only=True)
     payouts: Floats = derived()
     best_gains: Floats = derived()  # what each round adds to the best arm's total
     names: tuple[str, ...] | None = derived()

@@ -1,7 +1,6 @@
 """Finitely many arms whose means stay as they are during a run."""
 
-import dataclasses
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -15,7 +14,7 @@ from bandits.problems.base import NEVER, BanditProblem
 from bandits.reservoirs import AnyReservoir, Power
 from bandits.rewards import Bernoulli, BetaRewards, Gaussian, Rewards
 from bandits.setting import Fact
-from sims import Chart, Count, Floats, InputError, Ints, Match, Positive, Run, Vector, derived
+from sims import Chart, Count, Floats, InputError, Ints, Match, Positive, Run, Vector
 
 _MOST_SHARES = 2000  # with more arms than this, shares are not recorded
 _MOST_RANKED_SHARES = 50
@@ -48,9 +47,7 @@ class FiniteArms(BanditProblem):
         match, arms = super().bind(policy, horizon), self.arm_count()
         shares = min(arms, _MOST_RANKED_SHARES) if self.shares_by_rank else arms
         problem = match.problem.having(size=arms)
-        return dataclasses.replace(
-            match, problem=problem, details=shares * (shares <= _MOST_SHARES)
-        )
+        return replace(match, problem=problem, details=shares * (shares <= _MOST_SHARES))
 
     def draw_arms(self, sample: int, rng: Generator) -> Arms:
         arms = Arms(np.zeros(self.size), np.zeros(self.size, np.int64), self.size)
@@ -88,7 +85,7 @@ class FixedArms(FiniteArms):
     """Arms with the given ``means``, paying by any reward law."""
 
     means: Vector
-    names: tuple[str, ...] | None = derived()
+    names: tuple[str, ...] | None = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -137,7 +134,7 @@ class FixedArms(FiniteArms):
 class BernoulliArms(FixedArms):
     """Arms that pay 1 with the probabilities in ``means``, else 0."""
 
-    rewards: Rewards = derived(Bernoulli())
+    rewards: Rewards = field(default=Bernoulli(), init=False, repr=False, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -145,7 +142,7 @@ class GaussianArms(FixedArms):
     """Arms that pay their ``means`` plus normal noise."""
 
     sd: Positive = 1.0
-    rewards: Rewards = derived()
+    rewards: Rewards = field(init=False, repr=False, kw_only=True)
 
     def _complete(self) -> None:
         object.__setattr__(self, "rewards", Gaussian(self.sd))
@@ -158,7 +155,7 @@ class BoundedArms(FixedArms):
     low: float = 0.0
     high: float = 1.0
     concentration: Positive = 4.0
-    rewards: Rewards = derived()
+    rewards: Rewards = field(init=False, repr=False, kw_only=True)
 
     def _complete(self) -> None:
         object.__setattr__(self, "rewards", BetaRewards(self.concentration, self.low, self.high))
@@ -171,8 +168,8 @@ class TableArms(FixedArms):
     Columns with the usual names are found unasked, and a column of text names the arms.
     """
 
-    means: Floats = derived()
-    file: Path = dataclasses.field()
+    means: Floats = field(init=False, repr=False)
+    file: Path
     column: str | None = None
     successes: str | None = None
     trials: str | None = None

@@ -49,7 +49,8 @@ class Shortlist(State):
         return int(self.marks[self.inner, _COUNT])
 
     def values(self) -> Floats:
-        return self.copies[self.inner, VALUE]
+        values: Floats = self.copies[self.inner, VALUE]
+        return values
 
     def arm(self, place: int) -> int:
         return int(self.links[self.inner, _ARM, place])

@@ -76,7 +76,7 @@ class Sweep(State):
             sweep.settle(arms, clock)
             run.tick(clock.t)
         sweep.searches, sweep.since = state.lead.searches, clock.t
-        return wait
+        return int(wait)
 
     def batch(
         self, policy: Any, state: Any, arms: Any, t: int, fall: float, budget: int, rng: Generator

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numba.cpython.hashing  # defines symbols that stored code may need
 import numpy as np
 import platformdirs
 from numba.core import compiler, serialize

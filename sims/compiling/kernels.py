@@ -1,7 +1,9 @@
 """The way in from Python: ``Kernel(function, *components)(*arguments)``."""
 
+import contextlib
 import functools
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numba
@@ -66,9 +68,8 @@ class Kernel:
     def _entry(self, frozen: list[Frozen], given: tuple[Any, ...]) -> Any:
         kinds = (*map(numba.typeof, frozen), *given)
         key = Fingerprint(self._code.digest, [str(kind) for kind in kinds]).digest
-        with global_compiler_lock:
+        with global_compiler_lock, _collector_paused():
             if key not in _ENTRIES:
-                cpu_target.target_context.refresh()
                 rtsys.initialize(cpu_target.target_context)
                 _ENTRIES[key] = cache.load(key) or self._compile(key, kinds, given)
         return _ENTRIES[key].entry_point
@@ -78,12 +79,25 @@ class Kernel:
         now = (*map(numba.typeof, self._freeze(state_classes_in(given))), *given)
         if Fingerprint(self._function).digest != self._code.digest or now != kinds:
             raise PluginError("a plug-in's code changed while it was in use: start again")
+        cpu_target.target_context.refresh()
         private = routine(self._function).function
         result = compile_function(private, kinds, False, options_of(self._function)[1], entry=True)
         for environment in result._find_referenced_environments():
             result.library.codegen.set_env(environment.env_name, environment)
         cache.store(key, result)
         return result
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """The compiler makes millions of objects; seeking cycles in them is a sixth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _shape(value: Any) -> Any:

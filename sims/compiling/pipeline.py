@@ -1,8 +1,8 @@
 """Drive numba's compiler for one function.
 
 Two things differ from ``njit``. Branches on a component's constants are dropped before typing.
-And a function that only compiled code calls is left as unoptimised IR: the whole program is
-optimised once, when it is linked into its entry point, and not again at each level of nesting.
+And a function that only compiled code calls is left as bare IR: the whole program is linked
+and optimised once, at its entry point, and not again at each level of nesting.
 """
 
 import linecache
@@ -38,7 +38,7 @@ def compile_function(
     flags.release_gil = entry
     flags.no_compile = flags.no_cpython_wrapper = not entry
     target = cpu_target.target_context
-    library = (_Library if entry else _UnoptimisedLibrary)(target.codegen(), function.__qualname__)
+    library = (_Library if entry else _UnlinkedLibrary)(target.codegen(), function.__qualname__)
     library.enable_object_caching()
     try:
         return compiler.compile_extra(
@@ -84,12 +84,24 @@ class _Library(codegen.JITCodeLibrary):
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
+    def finalize(self) -> None:
+        callees_first: dict[Any, None] = {}
 
-class _UnoptimisedLibrary(_Library):
-    def _optimize_final_module(self) -> None:
-        pass
+        def visit(library: Any) -> None:
+            for needed in library._linking_libraries:
+                if needed not in callees_first:
+                    if isinstance(needed, _UnlinkedLibrary):
+                        visit(needed)
+                    callees_first[needed] = None
 
-    def _finalize_final_module(self) -> None:
+        visit(self)
+        # The linker drops a function that nothing calls yet, so callers must come first.
+        self._linking_libraries = list(reversed(callees_first))
+        super().finalize()
+
+
+class _UnlinkedLibrary(_Library):
+    def finalize(self) -> None:
         self._finalized = True
 
 

@@ -63,16 +63,12 @@ class Routine:
     def _type_call(self, template: Any, args: Any, kws: Any) -> Any:
         declared = inspect.signature(self.function)
         kinds = _fold(declared, args, kws)
+        if template.context.callstack.findfirst(self.function):
+            raise cannot_compile(self.function, "it calls itself; use a loop and a stack")
         if kinds not in self._results:
-            self._results[kinds] = None
-            try:
-                result = compile_function(self.function, kinds, *self.options)
-            finally:
-                del self._results[kinds]
+            result = compile_function(self.function, kinds, *self.options)
             cpu_target.target_context.insert_user_function(self, result.fndesc, [result.library])
             self._results[kinds] = result
-        if self._results[kinds] is None:
-            raise cannot_compile(self.function, "it calls itself; use a loop and a stack")
         return self._results[kinds].signature.replace(pysig=declared)
 
 

@@ -1,7 +1,8 @@
 """numba types for components and states.
 
-A component is a struct passed by value. A state is too, except that its numbers live in one heap
-block, which every copy points to. A type's name holds the hash of its methods, so edited code
+A component is a struct passed by value. A state is too, except that its numbers live in a heap
+block, which every copy points to. That block also holds the references to its other fields, so a
+copy is counted once, however many arrays it has. A type's name holds the hash of its methods, so edited code
 is a new type. The types hold only strings and numba types, so the disk cache can store them.
 """
 
@@ -10,6 +11,7 @@ import hashlib
 from typing import Any
 
 import numba
+from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import (
     NativeValue,
@@ -29,6 +31,7 @@ Fields = tuple[tuple[str, Any], ...]
 METHODS: dict[str, dict[str, tuple[Any, bool]]] = {}
 STATE_CLASSES: dict[str, type] = {}
 
+_MEMINFO = types.MemInfoPointer(types.byte)
 _DECLARED = {"float": types.float64, "int": types.int64, "bool": types.boolean}
 
 
@@ -91,19 +94,33 @@ def _type_state(state: Any, context: Any) -> StateType:
     return state_type(state_key(type(state)), kinds)
 
 
+class _StructModel(models.StructModel):
+    """Passed whole: numba would spell out every word of it at each call, which compiles slowly."""
+
+    def get_argument_type(self) -> Any:
+        return self.get_value_type()
+
+    def as_argument(self, builder: Any, value: Any) -> Any:
+        return value
+
+    from_argument = as_argument
+
+
 @register_model(ComponentType)
-class _ComponentModel(models.StructModel):
+class _ComponentModel(_StructModel):
     def __init__(self, manager: Any, kind: ComponentType) -> None:
         super().__init__(manager, kind, [(f"field_{name}", t) for name, t in kind.fields])
 
 
 @register_model(StateType)
-class _StateModel(models.StructModel):
+class _StateModel(_StructModel):
     def __init__(self, manager: Any, kind: StateType) -> None:
         members = [(f"field_{name}", t) for name, t in kind.fields if name not in kind.numbers]
-        block = types.Tuple(list(kind.numbers.values()))
-        heap = [("meminfo", types.MemInfoPointer(types.byte)), ("block", types.CPointer(block))]
-        super().__init__(manager, kind, members + (heap if kind.numbers else []))
+        block = types.CPointer(types.Tuple([t for _, t in kind.fields]))
+        super().__init__(manager, kind, [*members, ("meminfo", _MEMINFO), ("block", block)])
+
+    def traverse(self, builder: Any) -> list[Any]:
+        return [(_MEMINFO, lambda value: self.get(builder, value, "meminfo"))]
 
 
 def read_field(context: Any, builder: Any, kind: StructType, value: Any, name: str) -> Any:
@@ -124,23 +141,36 @@ def write_number(
 def build_state(context: Any, builder: Any, kind: StateType, values: list[Any]) -> Any:
     """A new state that takes over the references in ``values``."""
     struct = cgutils.create_struct_proxy(kind)(context, builder)
-    if kind.numbers:
-        size = context.get_abi_sizeof(struct.block.type.pointee)
-        length = context.get_constant(types.intp, size)
-        struct.meminfo = context.nrt.meminfo_alloc_unchecked(builder, length)
-        block = context.nrt.meminfo_data(builder, struct.meminfo)
-        struct.block = builder.bitcast(block, struct.block.type)
-    for (name, _), value in zip(kind.fields, values, strict=True):
-        if name in kind.numbers:
-            write_number(context, builder, kind, struct._getvalue(), name, value)
-        else:
+    size = context.get_constant(types.intp, context.get_abi_sizeof(struct.block.type.pointee))
+    release = _destructor(context, builder.module, kind)
+    struct.meminfo = context.nrt.meminfo_alloc_dtor_unchecked(builder, size, release)
+    block = builder.bitcast(context.nrt.meminfo_data(builder, struct.meminfo), struct.block.type)
+    struct.block = block
+    for place, ((name, field), value) in enumerate(zip(kind.fields, values, strict=True)):
+        context.pack_value(builder, field, value, cgutils.gep_inbounds(builder, block, 0, place))
+        if name not in kind.numbers:
             setattr(struct, f"field_{name}", value)
     return struct._getvalue()
 
 
+def _destructor(context: Any, module: Any, kind: StateType) -> Any:
+    signature = ir.FunctionType(
+        ir.VoidType(), [cgutils.voidptr_t, cgutils.intp_t, cgutils.voidptr_t]
+    )
+    function = cgutils.get_or_insert_function(module, signature, f"release.{kind.name}")
+    if function.is_declaration:
+        function.linkage = "linkonce_odr"
+        builder = ir.IRBuilder(function.append_basic_block())
+        fields = types.Tuple([field for _, field in kind.fields])
+        block = builder.bitcast(function.args[0], context.get_data_type(fields).as_pointer())
+        context.nrt.decref(builder, fields, context.unpack_value(builder, fields, block))
+        builder.ret_void()
+    return function
+
+
 def _number_pointer(context: Any, builder: Any, kind: StateType, value: Any, name: str) -> Any:
     block = context.data_model_manager[kind].get(builder, value, "block")
-    return cgutils.gep_inbounds(builder, block, 0, list(kind.numbers).index(name))
+    return cgutils.gep_inbounds(builder, block, 0, list(dict(kind.fields)).index(name))
 
 
 @unbox(ComponentType)

@@ -58,7 +58,7 @@ class Part(sims.Component):
 @dataclass(frozen=True)
 class Child(Part):
     def amount(self):
-        return already_jitted(Part.amount(self)) + Colour.RED
+        return already_jitted(Part.amount(self)) + Colour.RED.value
 
 
 @dataclass(frozen=True)
