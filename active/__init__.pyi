@@ -75,3 +75,5 @@ from .strategies.subsample import Subsample as Subsample
 from .strategies.uncertainty import Uncertainty as Uncertainty
 from .strategies.variance_reduction import VarianceReduction as VarianceReduction
 from .view import View as View
+from .pools.with_learner import WithLearner as WithLearner
+from .pools.generated import Documents as Documents

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sims.command.terminal import say, show_table
 from sims.errors import InputError
 
 if TYPE_CHECKING:
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from active.ranking.strengths import Strengths
 
 _SHOWN = 20  # rows of the order on the screen, when it is not the main output
-_FEW = 3
+_MOST_SHOWN, _FEW = 1000, 3
 
 
 def rank(
@@ -29,7 +30,7 @@ def rank(
     out: Annotated[
         Path | None, typer.Option(help="Write the order here, or with --next the pairs.")
     ] = None,
-    top: Annotated[int | None, typer.Option(min=0, help="Show only this many items.")] = None,
+    top: Annotated[int | None, typer.Option(min=1, help="Show only this many items.")] = None,
     prior: Annotated[
         float, typer.Option(help="Standard deviation of strengths before any result.")
     ] = 1.0,
@@ -73,17 +74,17 @@ def rank(
     if out is not None:
         write_table(order if pairs is None else pairs.assign(winner=""), out, like=tables[0])
 
-    _show(order.head(top if top is not None else _SHOWN if out or next_pairs else len(order)))
+    _show(order, top or (_SHOWN if out or next_pairs else _MOST_SHOWN))
     drawn = results["weight"][results["draw"]].sum()
-    _say(f"\n{len(order):,} items, {results['weight'].sum():,.0f} comparisons, {drawn:,.0f} drawn.")
+    say(f"\n{len(order):,} items, {results['weight'].sum():,.0f} comparisons, {drawn:,.0f} drawn.")
     for note in [note for _, notes in read for note in notes] + _warnings(fit):
-        _say(note)
+        say(note)
     if pairs is not None:
-        _say(f"\nThe {len(pairs):,} pairs most worth asking:")
-        _show(pairs)
+        say(f"\nThe {len(pairs):,} pairs most worth asking:")
+        _show(pairs, _MOST_SHOWN)
     if out is not None:
         then = "" if pairs is None else " Fill in its winner column, and give it as one more FILE."
-        _say(f"Wrote {out}.{then}")
+        say(f"Wrote {out}.{then}")
 
 
 def _is_pairs(columns: list[str]) -> bool:
@@ -127,30 +128,8 @@ def _warnings(fit: "Strengths") -> list[str]:
     return warnings
 
 
-def _show(table: "pd.DataFrame") -> None:
-    from rich.cells import cell_len
-
-    columns = []
-    for name, values in table.items():
-        is_number = values.dtype.kind in "if"
-        cells = [
-            name,
-            *(f"{v:.3f}" if values.dtype.kind == "f" else _plain(str(v)) for v in values),
-        ]
-        width = min(max(map(cell_len, cells)), 50)
-        pads = [" " * (width - cell_len(cell)) for cell in cells]
-        columns.append([p + c if is_number else c + p for c, p in zip(cells, pads, strict=True)])
-    typer.echo("\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True)))
-
-
-def _say(text: str) -> None:
-    typer.echo("\n".join(map(_plain, text.split("\n"))))
-
-
-def _plain(text: str) -> str:
-    """Spell out control characters, so that a name cannot drive the terminal."""
-    return (
-        text
-        if text.isprintable()
-        else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-    )
+def _show(table: "pd.DataFrame", most: int) -> None:
+    cells = table.head(most).map(lambda v: f"{v:.3f}" if isinstance(v, float) else str(v))
+    show_table(list(table), cells.to_numpy(), numeric=list(table.select_dtypes("number")))
+    if len(table) > most:
+        say(f"and {len(table) - most:,} more")

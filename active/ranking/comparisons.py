@@ -9,6 +9,8 @@ import pandas as pd
 
 from sims import InputError
 from sims.tables import Table
+from sims.tables.cells import as_cells
+from sims.tables.labels import unify
 
 Two = tuple[str, str]
 
@@ -55,7 +57,9 @@ def read_comparisons(table: Table, named: Columns) -> tuple[pd.DataFrame, list[s
     if not len(table):
         raise InputError(f"{table.path.name} has no comparisons, only a header")
     items, scores, winner = _layout(table, named)
-    first, second = (table.text(column) for column in items)
+    typed = np.array([table.text(column) for column in (*items, winner or items[0])])
+    names = unify(as_cells(typed.ravel().tolist())).reshape(typed.shape)
+    first, second = names[:2]
     lead = np.ones(len(table))  # the first item's: above 0, 0 in a draw, or NaN with no result
     if scores:
         own, other = (table.numbers(column) for column in scores)
@@ -63,7 +67,7 @@ def read_comparisons(table: Table, named: Columns) -> tuple[pd.DataFrame, list[s
         lead = own - other
         how = f"{items[0]} scored {scores[0]} and {items[1]} scored {scores[1]}; the higher won"
     elif winner:
-        lead = _leads(table, items, winner)
+        lead = _leads(table, items, winner, names)
         how = f"{winner} says which of {items[0]} and {items[1]} won"
     else:
         how = f"{items[0]} beat {items[1]}"
@@ -76,10 +80,16 @@ def read_comparisons(table: Table, named: Columns) -> tuple[pd.DataFrame, list[s
         _refuse(table, ~((weights >= 0) & (weights <= 1e9)), f"{count} should be from 0 to 1e9")
         how += f"; {count} says how often"
     is_played = ~np.isnan(lead)
-    for column, names in zip(items, (first, second), strict=True):
-        _refuse(table, is_played & (names == ""), f"{column} is empty; name the item")
-    _refuse(table, is_played & (first == second), "an item is compared with itself")
     notes = [f"{table.path.name}: {how}."]
+    for column, side in zip(items, names, strict=False):
+        _refuse(table, is_played & (side == ""), f"{column} is empty; name the item")
+        if (is_odd := is_played & table.missing(column)).any():
+            row = int(is_odd.argmax())
+            notes.append(f"Warning: {table.place(row)}: {side[row]!r} is taken for an item's name.")
+    _refuse(table, is_played & (first == second), "an item is compared with itself")
+    if (is_respelt := names[:2] != typed[:2]).any():
+        old, new = typed[:2][is_respelt][0], names[:2][is_respelt][0]
+        notes.append(f"Names that differ only as {old!r} and {new!r} do are taken for one item.")
     if not is_played.all():
         notes.append(
             f"Left out for want of a result: {(~is_played).sum():,} of {len(table):,} rows, "
@@ -143,7 +153,7 @@ def _sides(columns: Sequence[str], nouns: set[str]) -> Two | None:
     return found[0] if found else None
 
 
-def _leads(table: Table, items: Two, winner: str) -> np.ndarray:
+def _leads(table: Table, items: Two, winner: str, names: np.ndarray) -> np.ndarray:
     """From a column that holds the winning item, its column's name, or a word for a draw."""
     said = pd.Series(table.text(winner)).str.casefold()
     lead = np.where(said.str.fullmatch(_DRAW), 0.0, np.nan)
@@ -152,9 +162,7 @@ def _leads(table: Table, items: Two, winner: str) -> np.ndarray:
             # Bare numbers are not taken for sides: 1 and 0, or 1 and 2, could mean either.
             if (word := spelling(column)) and not word.isdigit():
                 lead[said == word] = sign
-    names = [pd.Series(table.text(column)).str.casefold() for column in items]
-    is_named = (said == names[0]) | (said == names[1])
-    lead[is_named] = np.where(said == names[0], 1, -1)[is_named]
+    lead[names[2] == names[0]], lead[names[2] == names[1]] = 1, -1
     lead[said == ""] = np.nan
     fault = f"{winner} should be one of the two items, or draw"
     _refuse(table, np.isnan(lead) & ~table.missing(winner), fault)

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from active.arithmetic.selecting import first_numbers
 from active.ranking.opponents import Opponents, no_opponents
-from active.ranking.sorting import first_order, order_by, space_evenly
+from active.ranking.sorting import order_by, space_evenly
 from sims import Floats, State, borrowed, compile_options
 
 _GUESSED_FLIPS = 0.15  # worth a quarter of an answer an item
@@ -76,6 +77,6 @@ class Chain(State):
 
 def new_chain(items: int, budget: int) -> Chain:
     chain = Chain(no_opponents(items, budget), np.zeros(items), np.zeros(items), _GUESSED_FLIPS)
-    space_evenly(chain.positions, first_order(items))
-    space_evenly(chain.means, first_order(items))
+    space_evenly(chain.positions, first_numbers(items))
+    space_evenly(chain.means, first_numbers(items))
     return chain

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from active.ranking.answers import MOST_ITEMS, Answers, check_budget, no_answers
-from active.ranking.arguments import whole
 from active.ranking.ranker import PATIENCE, Ranker, checked_order, next_round
 from active.ranking.rankers.distance_biased import DistanceBiased
 from sims import InputError, Ints, Kernel, borrowed
+from sims.limits import HORIZON, SEED, whole
 
 Pair = tuple[int, int]
 
@@ -38,8 +38,8 @@ def rank(
     >>> rank(4, lambda i, j: heights[i] > heights[j], budget=6).tolist()
     [3, 1, 0, 2]
     """
-    items, budget = whole(n_items, "n_items", 0, MOST_ITEMS), whole(budget, "budget", 0)
-    rng = np.random.default_rng(whole(seed, "seed", 0))
+    items, budget = whole("n_items", n_items, 0, MOST_ITEMS), whole("budget", budget, 0, HORIZON)
+    rng = np.random.default_rng(whole("seed", seed, 0, SEED))
     ranker = DistanceBiased() if ranker is None else ranker
     if not isinstance(ranker, Ranker):
         raise InputError(f"ranker should be one such as active.QuickSort(), not {ranker!r}")
@@ -101,7 +101,7 @@ def _checked(answers: Any, items: int, vary: bool) -> Ints:
         if not hasattr(answer, "__len__") or len(answer) != 2:
             raise InputError(f"answers[{place}] should be (winner, loser), not {answer!r}")
         winner, loser = (
-            whole(item, f"an item of answers[{place}]", 0, items - 1) for item in answer
+            whole(f"an item of answers[{place}]", item, 0, items - 1) for item in answer
         )
         if winner == loser:
             raise InputError(f"answers[{place}] compares item {winner} with itself")

@@ -4,25 +4,28 @@ from typing import Any
 
 import numpy as np
 
-from active.ranking.arguments import whole
+from active.arithmetic.selecting import draw_below, first_numbers
 from active.ranking.exact import MOST_EXACT, reorder_exactly
-from active.ranking.sorting import below, first_order, middle_third, shuffle
+from active.ranking.sorting import middle_third, shuffle
 from sims import Floats, InputError, Ints, Kernel, borrowed, compile_options
+from sims.limits import SEED, whole
 
 MOST_ORDERED = 10_000
 _SMALL = 8
 _WORK = 4e7  # for each restart: shake-ups times items²
 _MOST_SHAKES = 400
+_RESTARTS, _RESTARTS_WORK = 8, 2_000_000  # by default: at most so many, and so many times items²
 
 
-def best_order(wins: Any, seed: int = 1, *, restarts: int = 8) -> Ints:
+def best_order(wins: Any, seed: int = 1, *, restarts: int | None = None) -> Ints:
     """The items, best first, in the order that contradicts the least weight.
 
     ``wins[i, j]`` is the weight of "i before j"; the diagonal is ignored. Up to 16 items the order
     is exact. Past that each restart takes Kenyon-Mathieu and Schudy's steps from a random order:
     move single items while that gains, cut in the middle third, and solve small blocks exactly.
     It then shakes a part of the order up and repairs it, many times over. Their 1 + ε guarantee
-    needs a dense solver that is not practical, so it does not apply.
+    needs a dense solver that is not practical, so it does not apply. There are 8 ``restarts``
+    by default, and fewer past 500 items.
 
     >>> best_order([[0, 1, 0], [0, 0, 3], [2, 0, 0]]).tolist()
     [1, 2, 0]
@@ -30,8 +33,10 @@ def best_order(wins: Any, seed: int = 1, *, restarts: int = 8) -> Ints:
     Kenyon-Mathieu and Schudy (2007), How to rank with few errors, STOC.
     """
     weights = square_table(wins, "wins")
-    rng = np.random.default_rng(whole(seed, "seed", 0))
-    restarts = whole(restarts, "restarts", 1)
+    rng = np.random.default_rng(whole("seed", seed, 0, SEED))
+    if restarts is None:
+        restarts = min(_RESTARTS_WORK // (weights.size + 1) + 1, _RESTARTS)
+    restarts = whole("restarts", restarts, 1, 10**6)
     labels = rng.permutation(len(weights))  # so that ties fall at random
     weights = np.ldexp(
         weights[np.ix_(labels, labels)], -np.frexp(np.abs(weights).max(initial=0))[1]
@@ -72,7 +77,7 @@ def _search(
     margins: Floats, slack: Floats, shakes: int, rng: np.random.Generator
 ) -> tuple[Ints, float]:
     items = len(margins)
-    order, trial = first_order(items), first_order(items)
+    order, trial = first_numbers(items), first_numbers(items)
     if items <= MOST_EXACT:
         reorder_exactly(order, 0, margins)
         return order, 0.0
@@ -89,8 +94,8 @@ def _search(
         for place in range(items):
             target[place] = source[place]
         best = max(best, value)
-        size = 4 + below(min(items - 4, 60), rng)
-        start = below(items - size + 1, rng)
+        size = 4 + draw_below(min(items - 4, 60), rng)
+        start = draw_below(items - size + 1, rng)
         shuffle(trial, start, start + size, rng)
     return order, best
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from active.arithmetic.selecting import draw_below, first_numbers
 from sims import Floats, Ints, compile_options
 
 
@@ -9,7 +10,7 @@ from sims import Floats, Ints, compile_options
 def order_by(keys: Floats) -> Ints:
     """The items by rising key, ties in the order of their numbers: a bottom-up merge sort."""
     items = len(keys)
-    order, merged = first_order(items), np.zeros(items, np.int64)
+    order, merged = first_numbers(items), np.zeros(items, np.int64)
     width = 1
     while width < items:
         for start in range(0, items, 2 * width):
@@ -27,22 +28,9 @@ def order_by(keys: Floats) -> Ints:
 
 
 @compile_options(inline=False)
-def first_order(items: int) -> Ints:
-    order = np.zeros(items, np.int64)
-    for item in range(items):
-        order[item] = item
-    return order
-
-
-def below(limit: int, rng: np.random.Generator) -> int:
-    """A whole number from 0 to ``limit - 1``. ``rng.integers`` is slower to compile and to run."""
-    return int(rng.random() * limit)
-
-
-@compile_options(inline=False)
 def shuffle(order: Ints, start: int, end: int, rng: np.random.Generator) -> None:
     for place in range(start + 1, end):
-        other = start + below(place - start + 1, rng)
+        other = start + draw_below(place - start + 1, rng)
         order[place], order[other] = order[other], order[place]
 
 
@@ -55,4 +43,4 @@ def space_evenly(positions: Floats, order: Ints) -> None:
 def middle_third(start: int, end: int, rng: np.random.Generator) -> int:
     """A random place at which to cut a block of two items or more."""
     third = max((end - start) // 3, 1)
-    return start + third + below(end - start - 2 * third + 1, rng)
+    return start + third + draw_below(end - start - 2 * third + 1, rng)

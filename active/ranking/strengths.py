@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from active.ranking.arguments import whole
 from active.ranking.newton import most_probable
 from active.ranking.uncertainty import Posterior
 from sims import Floats, InputError, Ints, Kernel
+from sims.limits import whole
 
 MOST_NEXT = 10_000
 _fit = functools.cache(lambda: Kernel(most_probable))
@@ -36,7 +36,7 @@ class Strengths:
 
     @property
     def stderr(self) -> Floats:
-        """Of each strength less the mean of all. Past 3,000 items it is estimated by sampling."""
+        """Of each strength less the mean of all. Past 2,000 items it is estimated by sampling."""
         return np.sqrt(self._posterior.variances())
 
     @functools.cached_property
@@ -72,7 +72,7 @@ class Strengths:
         keys = np.minimum(self.winners, self.losers) * size + np.maximum(self.winners, self.losers)
         compared = pd.Series(self.weights).groupby(keys).sum()
         first, second, information = self._posterior.most_telling(
-            whole(count, "the number of pairs", 1, MOST_NEXT),
+            whole("the number of pairs", count, 1, MOST_NEXT),
             keys[:0] if repeats else compared.index.to_numpy(),
         )
         chosen = np.minimum(first, second) * size + np.maximum(first, second)

@@ -1,6 +1,6 @@
 """The normal approximation to the posterior of Bradley-Terry strengths.
 
-Its covariance is the inverse Hessian, held as ``diag(own) + factor @ factor.T``. For up to 3,000
+Its covariance is the inverse Hessian, held as ``diag(own) + factor @ factor.T``. For up to 2,000
 items that is exact. For more, ``own`` is each item's variance given all the others, and ``factor``
 holds draws of its mean given the others (Papandreou and Yuille 2010; Sidén et al. 2018), so that
 time and memory follow the comparisons.
@@ -12,7 +12,7 @@ from scipy import linalg, sparse, special
 from active.ranking.newton import solve
 from sims import Floats, Ints, Kernel
 
-MOST_EXACT = 3000
+MOST_EXACT = 2000
 _DRAWS = 128
 _WORK = 3e8  # candidate pairs times the factor's width
 

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from active.arithmetic.selecting import first_numbers
 from active.ranking.answers import check_budget, no_answers
 from active.ranking.ranker import PATIENCE, Ranker, checked_order, next_round
-from active.ranking.sorting import first_order, shuffle
+from active.ranking.sorting import shuffle
 from sims import InputError, Ints, Match, Problem, Run, borrowed, compile_options
 
 MOST_SIMULATED = 100_000  # the reference order's cost is summed over every pair
@@ -67,7 +68,7 @@ class RankingProblem(Problem):
         )
 
     def simulate(self, policy: Any, run: Run) -> None:
-        places = first_order(self.size)
+        places = first_numbers(self.size)
         shuffle(places, 0, self.size, run.instance)
         hidden = self.draw(run.instance)
         least = _reference_cost(self, hidden, run)

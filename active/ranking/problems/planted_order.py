@@ -6,6 +6,7 @@ from pydantic import Field
 
 from active.ranking.problems.loop import MOST_SIMULATED, RankingProblem
 from sims import Floats, Positive
+from sims.hashing import GOLDEN, mixed
 
 _DRAWS = 2.0**53
 
@@ -41,12 +42,5 @@ class PlantedOrder(RankingProblem):
 
     def upset(self, hidden: int, ahead: int, behind: int) -> float:
         chance = self.flips if self.blur is None else self.chances[np.uint64(behind - ahead)]
-        return 1.0 if _hashed(hidden + ahead * self.items + behind) < chance * _DRAWS else 0.0
-
-
-def _hashed(key: int) -> np.int64:
-    """53 well-mixed bits: SplitMix64 (Steele, Lea and Flood 2014)."""
-    mixed = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64(mixed >> np.uint64(11))
+        drawn = mixed(GOLDEN * np.uint64(hidden + ahead * self.items + behind)) >> np.uint64(11)
+        return 1.0 if np.int64(drawn) < chance * _DRAWS else 0.0

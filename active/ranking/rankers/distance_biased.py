@@ -3,11 +3,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from active.arithmetic.selecting import first_numbers
 from active.ranking.answers import Answers
 from active.ranking.gibbs import Chain, new_chain
 from active.ranking.opponents import after_moves
 from active.ranking.ranker import Ranker, fitted_order
-from active.ranking.sorting import first_order, order_by, shuffle, space_evenly
+from active.ranking.sorting import order_by, shuffle, space_evenly
 from sims import Count, Ints, Probability, borrowed, compile_options
 
 
@@ -40,7 +41,7 @@ class DistanceBiased(Ranker):
     @compile_options(inline=False)
     def choose(self, state: Chain, answers: Answers, rng: np.random.Generator) -> None:
         answers, items = borrowed(answers), answers.items
-        order, turns = order_by(state.means), first_order(items)
+        order, turns = order_by(state.means), first_numbers(items)
         shuffle(turns, 0, items, rng)
         goal = _round_end(answers.count, answers)
         for turn in range(int(self.far * (goal - answers.count) + rng.random())):

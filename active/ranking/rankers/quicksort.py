@@ -2,9 +2,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from active.arithmetic.selecting import draw_below, first_numbers
 from active.ranking.answers import Answers
 from active.ranking.ranker import Ranker
-from active.ranking.sorting import below, first_order
 from sims import Ints, State, borrowed, compile_options
 
 
@@ -24,7 +24,7 @@ class Sort(State):
         lineup, answers, start = borrowed(self).lineup, borrowed(answers), 0
         while start < len(lineup):
             end = self.ends[start]
-            pivot = start + below(end - start, rng)
+            pivot = start + draw_below(end - start, rng)
             lineup[start], lineup[pivot] = lineup[pivot], lineup[start]
             for place in range(start + 1, end):
                 answers.request(lineup[place], lineup[start])
@@ -57,7 +57,7 @@ class Sort(State):
 
 
 def new_sort(items: int) -> Sort:
-    sort = Sort(first_order(items), np.zeros(items, np.int64), 0)
+    sort = Sort(first_numbers(items), np.zeros(items, np.int64), 0)
     sort.reopen()
     return sort
 

@@ -2,10 +2,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from active.arithmetic.selecting import draw_below
 from active.ranking.answers import Answers
 from active.ranking.opponents import after_moves, opponents_in
 from active.ranking.ranker import Ranker, fitted_order
-from active.ranking.sorting import below
 from sims import Ints
 
 
@@ -25,12 +25,16 @@ class RandomPairs(Ranker):
     moves: bool = False
 
     def choose(self, state: None, answers: Answers, rng: np.random.Generator) -> None:
-        goal = min(answers.count + answers.items, answers.budget)
-        while answers.requested < goal:
-            first = below(answers.items, rng)
-            answers.request(first, (first + 1 + below(answers.items - 1, rng)) % answers.items)
+        request_at_random(answers, answers.items, rng)
 
     def order(self, state: None, answers: Answers) -> Ints:
         if self.moves:
             return after_moves(fitted_order(answers), opponents_in(answers))
         return fitted_order(answers)
+
+
+def request_at_random(answers: Answers, count: int, rng: np.random.Generator) -> None:
+    goal = min(answers.requested + count, answers.budget)
+    while answers.requested < goal:
+        first = draw_below(answers.items, rng)
+        answers.request(first, (first + 1 + draw_below(answers.items - 1, rng)) % answers.items)

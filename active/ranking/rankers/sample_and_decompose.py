@@ -5,12 +5,14 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from active.arithmetic.selecting import draw_below
 from active.ranking.answers import Answers
 from active.ranking.exact import reorder_exactly
 from active.ranking.opponents import Opponents, no_opponents
 from active.ranking.ranker import Ranker
 from active.ranking.rankers.quicksort import Sort, new_sort
-from active.ranking.sorting import below, middle_third, order_by, space_evenly
+from active.ranking.rankers.random_pairs import request_at_random
+from active.ranking.sorting import middle_third, order_by, space_evenly
 from sims import Ints, OpenProbability, State, borrowed, compile_options
 
 _ROUNDS = 6  # at each depth: one to test for chaos, then the moves, with fresh samples for each
@@ -35,7 +37,7 @@ class SampleAndDecompose(Ranker):
     chaotic: it is solved by moves on uniformly sampled pairs. In any other, each item is sampled
     against others at every doubling distance, and moves at least ``epsilon m / log n`` places if
     the sample shows a gain of ``epsilon / log n`` a place. That block is then cut in its middle
-    third. If queries remain at the end, it starts again from the order it has.
+    third. If queries remain at the end, it starts again from the order it has, with a larger test.
 
     The paper proves a cost within 1 + O(ε) of the least from O(ε⁻⁶ n log⁵ n) queries, which is more
     than all the pairs at any practical size. Here the samples are shares of the budget and earlier
@@ -65,17 +67,20 @@ class SampleAndDecompose(Ranker):
         order, start = state.sort.lineup, 0
         each = max(_SHARE * (answers.budget - answers.count) / len(order), 0.5)
         is_test = state.rounds % _ROUNDS == 0
+        if is_test and state.rounds > 0 and state.sort.ends[0] == len(order):
+            # Starting again, the near pairs are mostly known, and the rounds would find few others.
+            request_at_random(answers, (answers.budget - answers.count) // 4, rng)
         while start < len(order):
             size = state.sort.ends[start] - start
             draws = min(size, _CHAOS_SAMPLE) if is_test else math.ceil(each * size)
             for draw in range(size * size if size <= self.small else draws):
-                first = below(size, rng)
+                first = draw_below(size, rng)
                 if size <= self.small:
                     first, second = draw // size, draw % size
                 elif is_test or state.chaotic[start]:
-                    second = below(size, rng)
+                    second = draw_below(size, rng)
                 else:
-                    second = first + int(size ** rng.random()) * (2 * below(2, rng) - 1)
+                    second = first + int(size ** rng.random()) * (2 * draw_below(2, rng) - 1)
                 if 0 <= second < size and first != second and (size > self.small or first < second):
                     answers.request(order[start + first], order[start + second])
             start += size

@@ -63,12 +63,22 @@ def test_pairs_can_be_filled_in_and_read_back_but_not_written_over(write, tmp_pa
 
 
 def test_names_stay_text(write, tmp_path, capsys):
-    rank([write("winner,loser\n=1+1,[red]x\n[red]x,a\x1b[2J\nNA,Na\n")], out=tmp_path / "order.csv")
+    rank([write("winner,loser\n=1+1,[red]x\n[red]x,a\x1b[2J\nNA,b\n")], out=tmp_path / "order.csv")
     printed = capsys.readouterr().out
     assert "\x1b" not in printed
     assert "[red]x" in printed
-    assert "'NA' and 'Na' count as different" in printed
+    assert "line 4: 'NA' is taken for an item" in printed
     assert "'=1+1" in (tmp_path / "order.csv").read_text()
+
+
+def test_spellings_are_merged_within_a_file_and_pointed_out_between_files(write, capsys):
+    rank(
+        [write("winner,loser\nAnn,Bo\nBo,Ann\nANN.,Bo\n"), write("winner,loser\nbo,Ann\n", "2.csv")]
+    )
+    printed = capsys.readouterr().out
+    assert "3 items" in printed
+    assert "'ANN.' and 'Ann' do are taken for one" in printed
+    assert "'Bo' and 'bo' count as different" in printed
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,7 @@ def answered(pairs, items, vary=False):
 
 @each_ranker
 def test_protocol_holds_and_compiling_changes_nothing(ranker):
+    assert sims.check_policy(ranker, compiled=False)
     problem = active.PlantedOrder(14)
     both = [
         sims.run(problem, ranker, horizon=70, runs=2, jobs=1, compiled=compiled).curves["mean"]

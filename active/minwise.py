@@ -1,0 +1,233 @@
+"""b-bit minwise hashing."""
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+
+import sims
+from active.arithmetic.accelerating import accelerated
+from sims import Ints
+from sims.hashing import GOLDEN, mixed
+
+Words = NDArray[np.uint32]
+
+# Documents and tokens at a time: the scratch arrays stay in the cache, and Ctrl-C gets in.
+_CHUNK, _CHUNK_TOKENS = 2048, 16_384
+_MOST_HASHES, _MOST_BITS = 2**14, 16
+_PRIME = np.uint64(0x100000001B3)
+
+
+class MinwiseHasher(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Turns each document's set of shingles into ``hashes × bits`` bits, fit for a linear model.
+
+    For each of ``hashes`` random orders of all shingles, it keeps ``bits`` bits of the document's
+    first shingle, and ``transform`` expands those to one of ``2**bits`` indicators. Two documents
+    of resemblance R agree on a hash with chance ``2**-bits + (1 - 2**-bits) R``. Rows have unit
+    length, so the product of two is their rate of agreement. An empty document gives zeros.
+
+    A document is a string, a list of tokens, or a matrix row, which stands for its non-zero
+    columns. A string's shingles are runs of ``ngram_range`` words (``\\w+``) or, with
+    ``analyzer="char"``, characters; tokens are taken as they are. Nothing is learnt: the output
+    depends on ``seed`` alone, in any process.
+
+    >>> rows = MinwiseHasher().transform(["the cat sat", "Sat the cat!", "dogs bark"])
+    >>> (rows @ rows[0].T).toarray().ravel().round(1).tolist()
+    [1.0, 1.0, 0.0]
+
+    Li, Shrivastava, Moore and König (2011), Hashing algorithms for large-scale learning, NIPS.
+    """
+
+    def __init__(
+        self,
+        hashes: int = 128,
+        bits: int = 8,
+        *,
+        analyzer: str = "word",
+        ngram_range: tuple[int, int] = (1, 1),
+        lowercase: bool = True,
+        seed: int = 0,
+    ) -> None:
+        self.hashes, self.bits, self.seed = hashes, bits, seed
+        self.analyzer, self.ngram_range, self.lowercase = analyzer, ngram_range, lowercase
+
+    def fit(self, X: Any = None, y: Any = None) -> Self:
+        self._check()
+        return self
+
+    def transform(self, X: Any) -> sparse.csr_matrix:
+        """Documents by ``hashes × 2**bits`` indicators."""
+        codes, is_filled = self._hash(X)
+        firsts = np.arange(self.hashes, dtype=np.int32) << self.bits
+        columns = ((codes if is_filled.all() else codes[is_filled]) + firsts).ravel()
+        starts = np.concatenate([[0], np.cumsum(is_filled) * self.hashes])
+        values = np.full(len(columns), 1 / math.sqrt(self.hashes))
+        return sparse.csr_matrix((values, columns, starts), (len(codes), self.hashes << self.bits))
+
+    def signatures(self, X: Any) -> NDArray[Any]:
+        """Documents by hashes, each below ``2**bits``: the compact form, for storage."""
+        return self._hash(X)[0]
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        pairs = itertools.product(range(self.hashes), range(2**self.bits))
+        return np.array([f"hash{number}={code}" for number, code in pairs], object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        tags.input_tags.string = tags.input_tags.sparse = True
+        return tags
+
+    def _check(self) -> None:
+        sizes = self.ngram_range
+        if not isinstance(sizes, tuple | list) or len(sizes) != 2:
+            raise sims.InputError(f"ngram_range should be a pair such as (1, 2), not {sizes!r}")
+        for name, value, low, high in [
+            ("hashes", self.hashes, 1, _MOST_HASHES),
+            ("bits", self.bits, 1, _MOST_BITS),
+            ("seed", self.seed, 0, 2**64 - 1),
+            ("the start of ngram_range", sizes[0], 1, 100),
+            ("the end of ngram_range", sizes[1], sizes[0], 100),
+        ]:
+            if not (isinstance(value, Integral) and low <= value <= high):
+                raise sims.InputError(
+                    f"{name} should be a whole number from {low} to {high:,}, not {value!r}"
+                )
+        if self.analyzer not in ("word", "char"):
+            raise sims.InputError(f"analyzer should be 'word' or 'char', not {self.analyzer!r}")
+
+    def _hash(self, X: Any) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+        self._check()
+        # SeedSequence, unlike a Generator's methods, is promised to be the same in every release.
+        keys = np.random.SeedSequence(self.seed).generate_state(2 * self.hashes).reshape(-1, 2)
+        scales, shifts = (keys[:, 0] | 1).astype(np.uint32), keys[:, 1].astype(np.uint32)
+        kind = np.uint8 if self.bits <= 8 else np.uint16
+        codes, filled = [np.zeros((0, self.hashes), kind)], [np.zeros(0, bool)]
+        for tokens, starts, (shortest, longest) in self._chunks(X):
+            least = _minima(tokens, starts, int(shortest), int(longest), scales, shifts)
+            codes.append((least & np.uint32(2**self.bits - 1)).astype(kind))
+            filled.append(np.diff(starts) > 0)
+        return np.concatenate(codes), np.concatenate(filled)
+
+    def _chunks(self, X: Any) -> Iterator[tuple[Ints, Ints, tuple[int, int]]]:
+        """A number for each token, where each document's tokens start, and the shingles' sizes."""
+        if isinstance(X, str | bytes) or not isinstance(X, Iterable):
+            raise sims.InputError("give a list of documents, not a single value")
+        if len(getattr(X, "shape", ())) == 2:
+            X = X if sparse.issparse(X) else np.asarray(X)
+            if X.dtype.kind in "biuf":
+                matrix = sparse.csr_matrix(X)
+                for first in range(0, matrix.shape[0], _CHUNK):
+                    part = matrix[first : first + _CHUNK] != 0
+                    yield part.indices.astype(np.int64), part.indptr.astype(np.int64), (1, 1)
+                return
+            if X.shape[1] != 1:
+                raise sims.InputError(f"give one column of text, not {X.shape[1]} columns")
+            X = X[:, 0]
+        documents, done, size = iter(X), 0, 16
+        while chunk := list(itertools.islice(documents, size)):
+            tokens, starts = self._tokens(chunk, done)
+            yield tokens, starts, self.ngram_range
+            done += len(chunk)
+            size = min(_CHUNK_TOKENS * len(chunk) // (len(tokens) + 1) + 1, _CHUNK)
+
+    def _tokens(self, documents: list[Any], done: int) -> tuple[Ints, Ints]:
+        kind = str if isinstance(documents[0], str) else list | tuple | set | frozenset | np.ndarray
+        for place, document in enumerate(documents):
+            if not isinstance(document, kind):
+                raise sims.InputError(
+                    f"document {done + place} is a {type(document).__name__}: give all strings or "
+                    "all lists of tokens, with '' or [] for a missing one"
+                )
+        if kind is not str:
+            if self.ngram_range[1] > 1 and any(isinstance(d, set | frozenset) for d in documents):
+                raise sims.InputError("a set has no order: give lists, or ngram_range=(1, 1)")
+            tokens = list(itertools.chain.from_iterable(documents))
+            try:
+                letters, edges = _letters(tokens)
+            except TypeError:  # numbers or bytes
+                letters, edges = _letters(list(map(str, tokens)))
+            return _hash_spans(letters, edges[:-1], edges[1:]), _edges(documents)
+        letters, edges = _letters(list(map(str.lower, documents)) if self.lowercase else documents)
+        if self.analyzer == "char":
+            return letters.astype(np.int64), edges
+        is_in_word = np.zeros(int(letters.max(initial=127)) + 1, bool)
+        for code in [*range(128), *np.unique(letters[letters > 127]).tolist()]:
+            is_in_word[code] = chr(code).isalnum() or chr(code) == "_"
+        firsts, ends, starts = _find_words(letters, edges, is_in_word)
+        return _hash_spans(letters, firsts, ends), starts
+
+
+def _letters(texts: list[str]) -> tuple[Words, Ints]:
+    joined = "".join(texts).encode("utf-32-le", "surrogatepass")
+    return np.frombuffer(joined, "<u4"), _edges(texts)
+
+
+def _edges(parts: list[Any]) -> Ints:
+    return np.cumsum(np.fromiter(itertools.chain([0], map(len, parts)), np.int64, len(parts) + 1))
+
+
+@accelerated
+def _find_words(letters: Words, edges: Ints, is_in_word: Any) -> tuple[Ints, Ints, Ints]:
+    """Where each word starts and ends, and each document's first word."""
+    room = len(letters) // 2 + len(edges)
+    firsts, ends = np.empty(room, np.int64), np.empty(room, np.int64)
+    starts, count = np.zeros(len(edges), np.int64), 0
+    for document in range(len(edges) - 1):
+        inside = 0
+        # Without branches: a word's length cannot be predicted.
+        for at in range(edges[document], edges[document + 1]):
+            now = int(is_in_word[letters[at]])
+            firsts[count + inside], ends[count] = at, at
+            count += inside > now
+            inside = now
+        ends[count] = edges[document + 1]
+        count += inside
+        starts[document + 1] = count
+    return firsts[:count], ends[:count], starts
+
+
+@accelerated
+def _hash_spans(letters: Words, firsts: Ints, ends: Ints) -> Ints:
+    """FNV-1a, a character at a time."""
+    tokens = np.empty(len(firsts), np.int64)
+    for token in range(len(firsts)):
+        word = np.uint64(0xCBF29CE484222325)
+        for at in range(firsts[token], ends[token]):
+            word = (word ^ np.uint64(letters[at])) * _PRIME
+        tokens[token] = np.int64(word)
+    return tokens
+
+
+@accelerated
+def _minima(
+    tokens: Ints, starts: Ints, shortest: int, longest: int, scales: Words, shifts: Words
+) -> Words:
+    """Shingles are first mixed well, so an odd multiple and a shift is order enough."""
+    scales, shifts = sims.borrowed(scales), sims.borrowed(shifts)
+    minima = np.empty((len(starts) - 1, len(scales)), np.uint32)
+    least = np.empty(len(scales), np.uint32)
+    for document in range(len(minima)):
+        start, end = starts[document], starts[document + 1]
+        for k in range(len(least)):
+            least[k] = 0xFFFFFFFF
+        for first in range(start, end):
+            word = np.uint64(0)
+            for last in range(first, min(first + longest, end)):
+                word = mixed(word + np.uint64(tokens[last]) + GOLDEN)
+                # A document too short for any shingle is its own.
+                if last - first + 1 >= min(shortest, end - start):
+                    shingle = np.uint32(word >> np.uint64(32))
+                    for k in range(len(least)):
+                        value = np.uint32(scales[k] * shingle + shifts[k])
+                        least[k] = value if value < least[k] else least[k]
+        # A product's low bits depend on few of the shingle's, so all hashes would agree at once.
+        for k in range(len(least)):
+            minima[document, k] = np.uint32(mixed(np.uint64(least[k])) >> np.uint64(32))
+    return minima

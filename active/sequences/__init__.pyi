@@ -1,0 +1,10 @@
+from .crf import CRF as CRF
+from .crf import Reading as Reading
+from .generated import GeneratedSentences as GeneratedSentences
+from .pools import SentencePool as SentencePool
+from .pools import TaggedSentences as TaggedSentences
+from .strategies import LeastConfidentSequence as LeastConfidentSequence
+from .strategies import SentenceStrategy as SentenceStrategy
+from .strategies import TokenEntropy as TokenEntropy
+from .strategies import TokenMargin as TokenMargin
+from .suggesting import suggest_sentences as suggest_sentences

@@ -1,0 +1,190 @@
+"""Pools of sentences whose tags are all known, and are sold by the token."""
+
+import functools
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+import sims
+from active.sequences.conll import MOST_WORDS, read_sentences
+from active.sequences.crf import CRF, Tagger, crfsuite
+from active.sequences.strategies import SentenceStrategy, prioritise
+from active.simulation.examining import METRICS, Examiner, errors
+from active.simulation.reporting import savings_tables
+from active.simulation.splitting import split
+from active.strategies.random import Random
+from sims import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Strings = tuple[str, ...]
+Corpus = tuple[tuple[Strings, Strings], ...]  # each sentence's words and tags
+
+_METRICS = ("regret", "error", "balanced_error", "area", "whole_pool_error", "labels")
+_ROUNDS, _MOST_ROUNDS, _MOST_TAGS = 20, 1000, 500
+_Text = Annotated[str, Field(min_length=1)]
+_Tagged = Annotated[list[tuple[_Text, _Text]], Field(min_length=1, max_length=MOST_WORDS)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SentencePool(sims.Problem):
+    """Base of the pools of sentences: write ``load``. The horizon counts tokens.
+
+    Each run holds out a share ``test`` of the tokens, keeping repeated sentences together. A round
+    adds ``batch`` tokens to the purse (by default a twentieth of the horizon) and buys whole
+    sentences, best first, until the next is too long; the first round's are random. ``error`` is
+    the share of test tokens tagged wrongly. ``regret`` sums, over the tokens, its excess over that
+    of the same ``learner`` given the whole pool. ``target`` is for the table of labels saved.
+    """
+
+    learner: CRF = field(default_factory=CRF)
+    test: sims.OpenProbability = 0.3
+    batch: sims.Count | None = None
+    target: sims.NonNegative | None = None
+    corpus: Any = sims.derived()
+    quota: int = sims.derived(0)
+
+    def load(self) -> Corpus:
+        """Each sentence's words and tags, as tuples."""
+        raise NotImplementedError
+
+    def bind(self, policy: Any, horizon: int | None) -> sims.Match:
+        if not isinstance(policy, SentenceStrategy | Random):
+            raise InputError(
+                f"{self.label} needs a strategy for sentences, not {policy.label}: use "
+                "LeastConfidentSequence, TokenEntropy, TokenMargin or Random"
+            )
+        crfsuite()
+        corpus = self.load()
+        check_tags({tag for _, tags in corpus for tag in tags}, self.label)
+        sizes = np.bincount(_token_groups(corpus))
+        quota = round(self.test * sizes.sum())
+        if sizes.min() > quota:
+            raise InputError(f"{self.label} has too few different sentences to hold any out")
+        if horizon is None or horizon > sizes.sum() - quota:
+            raise InputError(
+                f"{self.label} needs a horizon of at most {sizes.sum() - quota:,}: the tokens in "
+                "its pool, once the test sentences are held out"
+            )
+        batch = self.batch or -(-horizon // _ROUNDS)
+        if horizon > _MOST_ROUNDS * batch:
+            raise InputError(
+                f"batch={batch} would train over {_MOST_ROUNDS:,} CRFs a run: raise it"
+            )
+        return sims.Match(
+            self.having(corpus=corpus, quota=quota),
+            policy,
+            horizon,
+            metrics=_METRICS,
+            unit="tokens",
+            steps=np.append(np.arange(batch, horizon, batch), horizon),
+            compilable=False,
+            memory=2000 * int(sizes.sum()),
+        )
+
+    def simulate(self, policy: Any, run: sims.Run) -> None:
+        corpus, encoded = self.corpus, _encoded(self.corpus, self.learner)
+        lengths, groups = np.array([len(words) for words, _ in corpus]), _token_groups(corpus)
+        owners = np.repeat(np.arange(len(corpus)), lengths)
+        sides = split(groups, np.bincount(groups), self.quota, run.instance)
+        pool, test = (tuple(np.unique(owners[side]).tolist()) for side in sides)
+        shown, nothing = np.array([METRICS.index(name) for name in _METRICS]), np.zeros(0)
+        examiner = Examiner(None, shown[:0], nothing, nothing, shown, 0)  # type: ignore[arg-type]
+        examiner.reference = _whole_pool_error(corpus, self.learner, pool, test)
+        examiner.error = examiner.balanced_error = 1.0  # with no tagger, no tag is right
+        waiting, tagger = np.array(pool), None
+        bought: list[int] = []
+        for step in run.steps.tolist():
+            run.tick(step)
+            examiner.record(step - 1, run.steps, run.scores)
+            rng = run.rng if bought else run.instance  # every strategy starts alike
+            order = waiting[prioritise(policy, tagger, [encoded[k] for k in waiting], rng)[0]]
+            count = np.searchsorted(lengths[order].cumsum(), step - examiner.spent, "right")
+            if count:
+                bought, waiting = bought + order[:count].tolist(), order[count:]
+                tagger = self.learner.fit(
+                    [encoded[k] for k in bought], [corpus[k][1] for k in bought]
+                )
+                examiner.spent = int(lengths[bought].sum())
+                examiner.error, examiner.balanced_error = _errors(tagger, corpus, encoded, test)
+            examiner.record(step, run.steps, run.scores)
+
+    def tables(self, curves: "pd.DataFrame") -> dict[str, "pd.DataFrame"]:
+        return savings_tables(curves, self.target)
+
+
+@dataclass(frozen=True)
+class TaggedSentences(SentencePool):
+    """A user's sentences: a CoNLL-style ``file``, or ``sentences`` as lists of (word, tag).
+
+    >>> TaggedSentences(sentences=[[("cats", "NOUN"), ("purr", "VERB")]]).load()
+    ((('cats', 'purr'), ('NOUN', 'VERB')),)
+    """
+
+    file: Path | None = None
+    sentences: Annotated[list[_Tagged], Field(min_length=1)] | None = field(
+        default=None, repr=False
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (self.file is None) == (self.sentences is None):
+            raise InputError("TaggedSentences: give either a file or sentences")
+
+    def load(self) -> Corpus:
+        if self.file is None:
+            return tuple(
+                (tuple(word for word, _ in pairs), tuple(tag for _, tag in pairs))
+                for pairs in self.sentences or ()
+            )
+        sentences = read_sentences(self.file)
+        for sentence in sentences:
+            if not sentence.is_tagged:
+                raise InputError(
+                    f"{self.file.name}, the sentence at line {sentence.line}: "
+                    f"{sentence.words[sentence.tags.index('')]!r} has no tag, and a simulation "
+                    "needs them all; to choose sentences to tag, use regretlab suggest"
+                )
+        return tuple((sentence.words, sentence.tags) for sentence in sentences)
+
+
+def check_tags(tags: set[str], source: str, least: int = 2) -> None:
+    if not least <= len(tags) <= _MOST_TAGS:
+        raise InputError(
+            f"{source} has {len(tags):,} different tags, and a CRF takes {least} to {_MOST_TAGS}: "
+            "check that the last column holds the tags"
+        )
+
+
+def _token_groups(corpus: Corpus) -> sims.Ints:
+    """For each token, a number that it shares with its sentence and that sentence's repeats."""
+    numbers: dict[Strings, int] = {}
+    groups = [numbers.setdefault(words, len(numbers)) for words, _ in corpus]
+    return np.repeat(groups, [len(words) for words, _ in corpus])
+
+
+@functools.lru_cache(maxsize=1)
+def _encoded(corpus: Corpus, learner: CRF) -> list[Any]:
+    return [learner.encode(words) for words, _ in corpus]
+
+
+@functools.lru_cache(maxsize=128)  # every strategy meets the same split
+def _whole_pool_error(
+    corpus: Corpus, learner: CRF, pool: tuple[int, ...], test: tuple[int, ...]
+) -> float:
+    encoded = _encoded(corpus, learner)
+    tagger = learner.fit([encoded[k] for k in pool], [corpus[k][1] for k in pool])
+    return _errors(tagger, corpus, encoded, test)[0]
+
+
+def _errors(
+    tagger: Tagger, corpus: Corpus, encoded: list[Any], test: tuple[int, ...]
+) -> tuple[float, float]:
+    numbers = {tag: number for number, tag in enumerate(tagger.labels)}
+    given = [numbers[tag] for k in test for tag in tagger.read(encoded[k]).tags()]
+    truths = [numbers.setdefault(tag, len(numbers)) for k in test for tag in corpus[k][1]]
+    return errors(np.eye(max(len(numbers), 2))[given], np.array(truths, float))
