@@ -10,6 +10,7 @@ import pytest
 import bandits
 import sims
 from sims import limits
+from tests.sims.engine.clusters import local_client
 
 ARMS = bandits.BernoulliArms(np.linspace(0.1, 0.9, 10))
 COMMAND = Path(sys.executable).with_name("regretlab")
@@ -115,12 +116,7 @@ def test_tiny_study_from_command_to_report(benchmark, tmp_path):
 
 @pytest.fixture(scope="module")
 def client():
-    distributed = pytest.importorskip("distributed")
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
-    with (
-        distributed.LocalCluster(n_workers=1, **options) as cluster,
-        cluster.get_client() as client,
-    ):
+    with local_client(1) as client:
         yield client
 
 

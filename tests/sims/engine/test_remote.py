@@ -13,6 +13,7 @@ import sims
 from sims.command import main
 from sims.engine.remote import RemoteWorkers
 from sims.studies.classes import find_class
+from tests.sims.engine.clusters import local_client
 from tests.sims.engine.family import Broken, Walk, assert_same_numbers
 from tests.sims.toys import Coin, Guesser
 
@@ -80,12 +81,7 @@ def test_a_process_pool_gets_plugins_and_data_and_reports_faults(tmp_path):
 
 @pytest.fixture(scope="module")
 def client():
-    distributed = pytest.importorskip("distributed")
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
-    with (
-        distributed.LocalCluster(n_workers=2, **options) as cluster,
-        cluster.get_client() as client,
-    ):
+    with local_client(2) as client:
         yield client
 
 
