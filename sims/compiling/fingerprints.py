@@ -14,8 +14,9 @@ import inspect
 import sys
 import sysconfig
 import uuid
+from collections.abc import Callable
 from pathlib import PurePath
-from types import CodeType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -30,6 +31,11 @@ from sims.components import Component, State
 # Known by name and version, not read.
 _LIBRARIES = {"llvmlite", "numba", "numpy", "pandas", "pycrfsuite", "scipy", "sklearn"}
 OUR_PACKAGES = {"active", "bandits", "experts", "sims"}
+_ABSENT = object()
+_PLAIN = type(None) | str | bytes | int | float | complex | np.generic
+_CODE = FunctionType | Dispatcher | _Intrinsic | type
+_COMPILER_TYPES = llvmlite.ir.Type | numba.types.Type
+_UNCHANGING = _PLAIN | _CODE | _COMPILER_TYPES | ModuleType | np.ufunc | BuiltinFunctionType
 _STANDARD_FOLDER = sysconfig.get_path("stdlib")
 
 
@@ -40,16 +46,22 @@ class Namespace:
     members: dict[str, Any]
 
 
-def references(function: FunctionType) -> dict[str, Any]:
+# A place that was read, as a function of its holder and name, with what was found there.
+Lookup = tuple[Callable[[Any, Any], Any], Any, Any, Any]
+
+
+def references(function: FunctionType, lookups: list[Lookup]) -> dict[str, Any]:
     """The globals and closure variables that ``function`` reads, by name."""
     code = function.__code__
     cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
     found = {}
     for name, attributes in _paths(code).items():
         if name in cells:
-            found[name] = _narrowed(cells[name].cell_contents, attributes)
-        elif name in function.__globals__:
-            found[name] = _narrowed(function.__globals__[name], attributes)
+            value = _look_up(lookups, _attribute, cells[name], "cell_contents")
+        else:
+            value = _look_up(lookups, _item, function.__globals__, name)
+        if value is not _ABSENT:
+            found[name] = _narrowed(value, attributes, lookups)
     return found
 
 
@@ -92,17 +104,25 @@ class Fingerprint:
         self.attributes: set[str] = set()
         self._hash = hashlib.sha256()
         self._seen: dict[Any, int] = {}
+        self._lookups: list[Lookup] = []
+        self._has_mutables = False
         for value in values:
             self._add(value)
         self.digest = self._hash.hexdigest()[:24]
+
+    def still_holds(self) -> bool:
+        """Whether hashing the same functions again would read the very same things."""
+        return not self._has_mutables and all(
+            read(holder, name) is found for read, holder, name, found in self._lookups
+        )
 
     def _write(self, *parts: object) -> None:
         self._hash.update(repr(parts).encode())
 
     def _add(self, value: Any) -> None:
-        if value is None or isinstance(value, str | bytes | int | float | complex | np.generic):
+        if isinstance(value, _PLAIN):
             self._write(value)
-        elif isinstance(value, FunctionType | Dispatcher | _Intrinsic | type):
+        elif isinstance(value, _CODE):
             value = source_of(value)
             if value in self._seen:
                 self._write("again", self._seen[value])
@@ -118,8 +138,6 @@ class Fingerprint:
                 self._add(item)
         elif isinstance(value, dict):
             self._add(list(value.items()))
-        elif isinstance(value, Namespace):
-            self._add(value.members)
         elif isinstance(value, ModuleType):
             self._write(value.__name__, _version(value.__name__))
         elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
@@ -127,7 +145,7 @@ class Fingerprint:
             self._hash.update(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
         elif isinstance(value, np.dtype | PurePath | np.ufunc):
             self._write(value)
-        elif isinstance(value, llvmlite.ir.Type | numba.types.Type):  # their pickles hold caches
+        elif isinstance(value, _COMPILER_TYPES):  # their pickles hold caches
             self._write(str(value))
         else:
             self._add_opaque(value)
@@ -139,19 +157,44 @@ class Fingerprint:
         text, attributes = _described(function.__code__)
         self._write(text, options_of(function))
         self.attributes |= attributes
-        self._add((function.__defaults__, function.__kwdefaults__, references(function)))
+        _look_up(self._lookups, _attribute, function, "__code__")
+        for name in ("__defaults__", "__kwdefaults__"):
+            self._add_outer(_look_up(self._lookups, _attribute, function, name))
+        self._add_outer(Namespace(references(function, self._lookups)))
+
+    def _add_outer(self, value: Any) -> None:
+        """Add what a function reads from outside, noting any of it that can change in place."""
+        if isinstance(value, Namespace):
+            self._write(list(value.members))
+            value = tuple(value.members.values())
+        if type(value) is tuple:
+            self._write(len(value))
+            for item in value:
+                self._add_outer(item)
+        elif isinstance(value, _UNCHANGING):
+            self._add(value)
+        else:
+            self._has_mutables = True
+            self._add(value)
 
     def _add_class(self, cls: type) -> None:
         self._write(cls.__module__, cls.__qualname__, _version(cls.__module__))
         if issubclass(cls, State) and dataclasses.is_dataclass(cls):
             self._add([(f.name, str(f.type), state_default(f)) for f in dataclasses.fields(cls)])
-            self._add(methods_of(cls))
+            self._add_methods(cls, methods_of(cls))
         elif issubclass(cls, enum.Enum):
             self._add([(member.name, member.value) for member in cls])
         elif issubclass(cls, tuple):
             self._add((getattr(cls, "_fields", ()), getattr(cls, "_field_defaults", ())))
         elif cls.__module__.partition(".")[0] not in OUR_PACKAGES:  # run by uncompiled code
-            self._add(methods_of(cls, special=True))
+            self._add_methods(cls, methods_of(cls, special=True))
+
+    def _add_methods(self, cls: type, methods: dict[str, FunctionType]) -> None:
+        for name in methods:
+            _look_up(self._lookups, _attribute, cls, name)
+        for base in cls.__mro__:  # a method may be added later
+            _look_up(self._lookups, _member_count, base, "")
+        self._add(methods)
 
     def _add_opaque(self, value: Any) -> None:
         self._add(type(value))
@@ -159,6 +202,19 @@ class Fingerprint:
             self._hash.update(cloudpickle.dumps(value))
         except Exception:  # what cannot be read must match nothing
             self._write(uuid.uuid4())
+
+
+def code_fingerprint(*code: Any) -> Fingerprint:
+    """The fingerprint of functions, classes and names, hashed again only if something changed."""
+    slot = _remembered(code)
+    if not (slot and slot[0].still_holds()):
+        slot[:] = [Fingerprint(*code)]
+    return slot[0]
+
+
+@functools.lru_cache(maxsize=1024)
+def _remembered(code: tuple[Any, ...]) -> list[Fingerprint]:
+    return []
 
 
 def state_default(field: dataclasses.Field[Any]) -> Any:
@@ -177,13 +233,32 @@ def _is_library(namespace: dict[str, Any]) -> bool:
     return package in _LIBRARIES
 
 
-def _narrowed(value: Any, attributes: dict[str, Any]) -> Any:
+def _item(holder: dict[str, Any], name: str) -> Any:
+    return holder.get(name, _ABSENT)
+
+
+def _attribute(holder: Any, name: str) -> Any:
+    return getattr(holder, name, _ABSENT)
+
+
+def _member_count(holder: type, name: str) -> int:
+    return len(vars(holder))
+
+
+def _look_up(lookups: list[Lookup], read: Callable[[Any, Any], Any], holder: Any, name: str) -> Any:
+    lookups.append((read, holder, name, read(holder, name)))
+    return lookups[-1][-1]
+
+
+def _narrowed(value: Any, attributes: dict[str, Any], lookups: list[Lookup]) -> Any:
     is_module = isinstance(value, ModuleType) and not _is_library(vars(value))
     is_class = isinstance(value, type) and issubclass(value, Component)
     if not (is_module or is_class):
         return value
-    used = {name: rest for name, rest in attributes.items() if hasattr(value, name)}
-    return Namespace({name: _narrowed(getattr(value, name), rest) for name, rest in used.items()})
+    found = {name: _look_up(lookups, _attribute, value, name) for name in attributes}
+    return Namespace(
+        {n: _narrowed(v, attributes[n], lookups) for n, v in found.items() if v is not _ABSENT}
+    )
 
 
 @functools.cache

@@ -13,7 +13,7 @@ import numba
 import numpy as np
 from numba.core import types
 
-from sims.compiling.fingerprints import Fingerprint, is_ours_to_compile
+from sims.compiling.fingerprints import Fingerprint, code_fingerprint, is_ours_to_compile
 from sims.compiling.structs import METHODS, ComponentType
 from sims.compiling.words import word_code, word_type
 from sims.components import Component
@@ -46,7 +46,7 @@ def freeze(attributes: set[str], components: Sequence[Component]) -> list[Frozen
         new = names.intersection(dir(component)).difference(members)
         members.update({name: _member(component, name) for name in new})
         if new or id(component) not in code:
-            code[id(component)] = Fingerprint(_methods(members))
+            code[id(component)] = code_fingerprint(*_methods(members).items())
             names.update(code[id(component)].attributes)
         _mapped(tuple(members.values()), Component, take)
 

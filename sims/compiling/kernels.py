@@ -13,7 +13,7 @@ from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
 from sims.compiling import cache
-from sims.compiling.fingerprints import Fingerprint, options_of
+from sims.compiling.fingerprints import Fingerprint, code_fingerprint, options_of
 from sims.compiling.freezing import Frozen, freeze
 from sims.compiling.pipeline import compile_function
 from sims.compiling.routines import routine
@@ -22,6 +22,7 @@ from sims.components import Component, State
 from sims.errors import PluginError
 
 _ENTRIES: dict[str, Any] = {}
+_STATELESS_KINDS: dict[Any, tuple[Any, ...]] = {}  # a state's type changes with its code
 
 
 class Kernel:
@@ -38,7 +39,7 @@ class Kernel:
     ) -> None:
         self._function, self._components = function, components
         self._compiled = compiled and not numba.config.DISABLE_JIT
-        self._code = Fingerprint(function)
+        self._code = code_fingerprint(function)
         self._frozen = self._freeze([])
         self._calls: dict[Any, Callable[..., Any]] = {}
 
@@ -51,9 +52,12 @@ class Kernel:
             return functools.partial(self._function, *self._components)
         shape = _shape(arguments)
         if shape not in self._calls:
-            kinds, frozen = tuple(map(numba.typeof, arguments)), self._frozen
+            kinds = _STATELESS_KINDS.get(shape) or tuple(map(numba.typeof, arguments))
+            frozen = self._frozen
             if states := state_classes_in(kinds):  # their methods may use more of the components
                 frozen = self._freeze(states)
+            else:
+                _STATELESS_KINDS[shape] = kinds
             self._calls[shape] = functools.partial(self._entry(frozen, kinds), *frozen)
         return self._calls[shape]
 
@@ -63,12 +67,14 @@ class Kernel:
         return Fingerprint(self._code.digest, [part.contents() for part in self._frozen]).digest
 
     def _freeze(self, states: list[type]) -> list[Frozen]:
-        return freeze(self._code.attributes | Fingerprint(states).attributes, self._components)
+        return freeze(
+            self._code.attributes | code_fingerprint(*states).attributes, self._components
+        )
 
     def _entry(self, frozen: list[Frozen], given: tuple[Any, ...]) -> Any:
         kinds = (*map(numba.typeof, frozen), *given)
         key = Fingerprint(self._code.digest, [str(kind) for kind in kinds]).digest
-        with global_compiler_lock, _collector_paused():
+        with global_compiler_lock:
             if key not in _ENTRIES:
                 rtsys.initialize(cpu_target.target_context)
                 _ENTRIES[key] = cache.load(key) or self._compile(key, kinds, given)
@@ -77,27 +83,31 @@ class Kernel:
     def _compile(self, key: str, kinds: tuple[Any, ...], given: tuple[Any, ...]) -> Any:
         # The compiler reads live code, which must still be the code that the key describes.
         now = (*map(numba.typeof, self._freeze(state_classes_in(given))), *given)
-        if Fingerprint(self._function).digest != self._code.digest or now != kinds:
+        if code_fingerprint(self._function).digest != self._code.digest or now != kinds:
             raise PluginError("a plug-in's code changed while it was in use: start again")
         cpu_target.target_context.refresh()
         private = routine(self._function).function
-        result = compile_function(private, kinds, False, options_of(self._function)[1], entry=True)
+        with _only_new_garbage():
+            result = compile_function(
+                private, kinds, False, options_of(self._function)[1], entry=True
+            )
         for environment in result._find_referenced_environments():
             result.library.codegen.set_env(environment.env_name, environment)
         cache.store(key, result)
-        return result
+        return result._replace(type_annotation=None, metadata=None)  # large, and done with
 
 
 @contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
-    """The compiler makes millions of objects; seeking cycles in them is a sixth of its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
+def _only_new_garbage() -> Iterator[None]:
+    """The compiler sets off many full collections; searching old objects too costs it a sixth."""
+    was_frozen = gc.get_freeze_count()
+    gc.freeze()
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.collect()
+        if not was_frozen:
+            gc.unfreeze()
 
 
 def _shape(value: Any) -> Any:

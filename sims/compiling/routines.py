@@ -19,8 +19,8 @@ from numba.extending import lower_setattr_generic as lower_setattr
 
 from sims.compiling import structs
 from sims.compiling.fingerprints import (
-    Fingerprint,
     Namespace,
+    code_fingerprint,
     is_ours_to_compile,
     options_of,
     references,
@@ -44,7 +44,7 @@ class Routine:
         self._numba_type_ = types.Function(_template(self, self._type_call))
         self._bound_template = _template(self, self._type_method_call)
         _ROUTINES[name] = self
-        scope = {key: _private(value) for key, value in references(function).items()}
+        scope = {key: _private(value) for key, value in references(function, []).items()}
         cells = tuple(CellType(scope.get(key)) for key in function.__code__.co_freevars)
         scope["__name__"] = function.__globals__.get("__name__", "plugin")
         self.function = FunctionType(function.__code__, scope, None, function.__defaults__, cells)
@@ -67,13 +67,14 @@ class Routine:
             raise cannot_compile(self.function, "it calls itself; use a loop and a stack")
         if kinds not in self._results:
             result = compile_function(self.function, kinds, *self.options)
+            result.fndesc.typemap = result.fndesc.calltypes = None  # large, and done with
             cpu_target.target_context.insert_user_function(self, result.fndesc, [result.library])
-            self._results[kinds] = result
-        return self._results[kinds].signature.replace(pysig=declared)
+            self._results[kinds] = (result.signature.replace(pysig=declared), result.environment)
+        return self._results[kinds][0]
 
 
 def routine(function: Any) -> Routine:
-    name = f"{source_of(function).__name__.strip('<>')}_{Fingerprint(function).digest}"
+    name = f"{source_of(function).__name__.strip('<>')}_{code_fingerprint(function).digest}"
     return _ROUTINES.get(name) or Routine(function, name)
 
 

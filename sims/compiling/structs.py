@@ -2,8 +2,10 @@
 
 A component is a struct passed by value. A state is too, except that its numbers live in a heap
 block, which every copy points to. That block also holds the references to its other fields, so a
-copy is counted once, however many arrays it has. A type's name holds the hash of its methods, so edited code
-is a new type. The types hold only strings and numba types, so the disk cache can store them.
+copy is counted once, however many arrays it has.
+
+A type's name holds the hash of its methods, so edited code is a new type.
+The types hold only strings and numba types, so the disk cache can store them.
 """
 
 import dataclasses
@@ -22,7 +24,7 @@ from numba.extending import (
     unbox,
 )
 
-from sims.compiling.fingerprints import Fingerprint, methods_of
+from sims.compiling.fingerprints import code_fingerprint, methods_of
 from sims.components import State
 
 Fields = tuple[tuple[str, Any], ...]
@@ -54,7 +56,7 @@ class StateType(StructType):
 
 
 def state_key(cls: type) -> str:
-    key = f"{cls.__name__}_{Fingerprint(cls).digest}"
+    key = f"{cls.__name__}_{code_fingerprint(cls).digest}"
     STATE_CLASSES[key] = cls
     METHODS[key] = {name: (method, True) for name, method in methods_of(cls).items()}
     return key

@@ -106,3 +106,18 @@ def test_the_disk_cache_is_used_survives_damage_and_is_never_stale(tmp_path):
     stored.write_bytes(stored.read_bytes()[:-100])
     assert run(0) == 0
     assert run(4, folder=tmp_path / "plugin.py" / "not a folder") == 4
+
+
+def test_remembered_fingerprints_follow_rebinding(notebook):
+    exec(
+        "def helper(x): return x\nclass Lean(sims.Component):\n def value(s): return helper(1)",
+        notebook,
+    )
+    kernel = lambda: sims.Kernel(value_of, notebook["Lean"]())  # noqa: E731
+    assert kernel()() == 1
+    notebook["helper"].__code__ = (lambda x: x + 1).__code__
+    assert kernel()() == 2
+    exec("def helper(x, y=5): return x + y", notebook)
+    assert kernel()() == 6
+    notebook["helper"].__defaults__ = (7,)
+    assert kernel()() == 8
