@@ -20,12 +20,14 @@ from .mixtures.mixture import Mixture as Mixture
 from .pools.bundled import Bundled as Bundled
 from .pools.file_pool import FilePool as FilePool
 from .pools.generated import Circle as Circle
+from .pools.generated import Documents as Documents
 from .pools.generated import Gaussians as Gaussians
 from .pools.generated import Imbalanced as Imbalanced
 from .pools.generated import Threshold as Threshold
 from .pools.pool import Pool as Pool
 from .pools.problem import PoolProblem as PoolProblem
 from .pools.stream import Stream as Stream
+from .pools.with_learner import WithLearner as WithLearner
 from .ranking.answers import Answers as Answers
 from .ranking.judging import rank as rank
 from .ranking.ordering import best_order as best_order
@@ -75,5 +77,3 @@ from .strategies.subsample import Subsample as Subsample
 from .strategies.uncertainty import Uncertainty as Uncertainty
 from .strategies.variance_reduction import VarianceReduction as VarianceReduction
 from .view import View as View
-from .pools.with_learner import WithLearner as WithLearner
-from .pools.generated import Documents as Documents

@@ -17,7 +17,7 @@ def as_labels(y: Any, count: int) -> NDArray[Any]:
     import pandas as pd
 
     # As objects at first, so that numpy does not turn a gap among words into the word "nan".
-    labels = np.asarray(y) if hasattr(y, "dtype") else np.array(y, dtype=object, ndmin=1)
+    labels = np.atleast_1d(y) if hasattr(y, "dtype") else np.array(y, dtype=object, ndmin=1)
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = labels[:, 0]
     if labels.shape != (count,):

@@ -17,8 +17,15 @@ from sims import Floats
 from sims.components import parameters
 
 
-class NotFitted(sims.InputError, AttributeError):
-    """A learner was asked about its fit before it had one."""
+def _set_private(learner: Any, name: str, value: Any) -> None:
+    if not name.startswith("_"):
+        raise dataclasses.FrozenInstanceError(f"cannot assign to field {name!r}")
+    vars(learner)[name] = value
+
+
+def _delete_private(learner: Any, name: str) -> None:
+    _set_private(learner, name, None)
+    del vars(learner)[name]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,6 +50,13 @@ class Fit:
 class Fitting:
     """Lets a learner stand in a Pipeline or a cross-validation. A run ignores any such fit."""
 
+    _fit: Fit
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Any:
+        # Parameters stay frozen, but a Pipeline keeps private attributes on its steps.
+        cls.__setattr__, cls.__delattr__ = _set_private, _delete_private  # type: ignore[method-assign, assignment]
+        return super().__new__(cls)
+
     def fit(self: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Any:
         """Learn from all of ``X``, taken as it is, and return this learner."""
         features = encode(X)
@@ -63,7 +77,7 @@ class Fitting:
         learner.update(
             model, rows, Labelled(kept, labels[kept], weights[kept], totals, len(kept)), 0
         )
-        vars(self)["_fit"] = Fit(learner, model, scaler, classes)
+        self._fit = Fit(learner, model, scaler, classes)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -82,8 +96,8 @@ class Fitting:
 
     @property
     def classes_(self) -> NDArray[Any]:
-        if (classes := self._fitted().classes) is None:
-            raise NotFitted(f"{type(self).__name__} predicts numbers, so it has no classes")
+        if (classes := self._fit.classes) is None:
+            raise AttributeError(f"{type(self).__name__} predicts numbers, so it has no classes")
         return classes
 
     def get_params(self: Any, deep: bool = True) -> dict[str, Any]:
@@ -109,6 +123,5 @@ class Fitting:
 
     def _fitted(self) -> Fit:
         if not self.__sklearn_is_fitted__():
-            raise NotFitted(f"{type(self).__name__} has not been fitted: call fit first")
-        fit: Fit = vars(self)["_fit"]
-        return fit
+            raise sims.InputError(f"{type(self).__name__} has not been fitted: call fit first")
+        return self._fit

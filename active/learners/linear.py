@@ -51,12 +51,12 @@ class Linear(Learner):
 
     @property
     def coef_(self) -> Floats:
-        coefficients: Floats = self._fitted().model.coefficients[:, :-1]
+        coefficients: Floats = self._fit.model.coefficients[:, :-1]
         return coefficients if self.is_classifier else coefficients[0]
 
     @property
     def intercept_(self) -> Floats:
-        intercepts: Floats = self._fitted().model.coefficients[:, -1]
+        intercepts: Floats = self._fit.model.coefficients[:, -1]
         return intercepts if self.is_classifier else intercepts[0]
 
 

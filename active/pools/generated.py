@@ -9,7 +9,7 @@ from pydantic import Field
 import sims
 from active.pools.problem import PoolProblem
 
-_MOST_CELLS = 10**9
+_MOST_CELLS, _MOST_WORDS = 10**9, 10**8
 Rows = Annotated[int, Field(ge=4, le=10**8)]
 
 
@@ -86,6 +86,37 @@ class Threshold(PoolProblem):
     def load(self) -> tuple[Any, Any]:
         X = np.random.default_rng(self.seed).random((self.rows, 1))
         return X, (X[:, 0] > self.threshold).astype(int)
+
+
+@dataclass(frozen=True)
+class Documents(PoolProblem):
+    """Made-up texts of ``length`` words, in two classes, of which class 1 has a share ``rare``.
+
+    Words follow Zipf's law. Each class makes its own tenth of the vocabulary ``emphasis`` times
+    as likely, so naive Bayes is the true model.
+
+    >>> Documents(rows=4, length=3).load()[0][0].count("w")
+    3
+    """
+
+    rows: Rows = 2000
+    vocabulary: Annotated[int, Field(ge=20, le=10**7)] = 1000
+    length: sims.Count = 40
+    rare: sims.OpenProbability = 0.5
+    emphasis: sims.Positive = 3.0
+    seed: sims.Whole = 0
+
+    def load(self) -> tuple[Any, Any]:
+        if self.rows * self.length > _MOST_WORDS:
+            raise sims.InputError(f"rows × length should be at most {_MOST_WORDS:,}")
+        rng, ranks = np.random.default_rng(self.seed), np.arange(self.vocabulary)
+        y = rng.permutation(np.arange(self.rows) < round(self.rare * self.rows)).astype(int)
+        words = np.empty((self.rows, self.length), int)
+        for label in (0, 1):
+            weights = np.where(ranks % 10 == label, self.emphasis, 1) / (ranks + 10)
+            shape = words[y == label].shape
+            words[y == label] = rng.choice(ranks, shape, p=weights / weights.sum())
+        return [" ".join(f"w{word}" for word in row) for row in words.tolist()], y
 
 
 def _gaussians(

@@ -16,6 +16,7 @@ from active.features.scaling import DenseSource, source_of
 from active.learners.estimator import AnyLearner
 from active.learners.learner import Learner
 from active.pairing import check_duration, default_learner, pair
+from active.pools.with_learner import WithLearner
 from active.setting import Setting, setting_of
 from active.simulation.examining import METRICS
 from active.simulation.pooling import Pooling
@@ -121,7 +122,18 @@ class PoolProblem(sims.Problem):
     def match(self, policy: Any, horizon: int, setting: Setting, rounds: int) -> sims.Match:
         """Bind ``policy`` for a run that changes its model ``rounds`` times."""
         examples, features = self.examples, self.examples.features
-        learner, strategy = pair(examples.learner, policy, setting)
+        learner, notes = examples.learner, self._notes(setting)
+        if isinstance(policy, WithLearner):
+            if policy.learner.is_classifier != learner.is_classifier:
+                raise InputError(
+                    f"{policy.learner.label} and the pool's {learner.label} should both predict "
+                    "classes, or both numbers"
+                )
+            learner, policy = policy.learner, policy.strategy
+            notes += ("Regret is measured from each learner's own best: compare them by error.",)
+        elif self.learner is None:
+            notes += (f"The learner is {learner.label}.",)
+        learner, strategy = pair(learner, policy, setting)
         quota = features.count - setting.rows
         if examples.sizes.min() > quota:
             raise InputError(
@@ -168,7 +180,7 @@ class PoolProblem(sims.Problem):
             horizon,
             metrics=metrics,
             unit="labels",
-            notes=self._notes(setting),
+            notes=notes,
             details=min(setting.labels, MOST_QUERIES_DRAWN) if is_flat else 0,
             compilable=learner.compilable and strategy.compilable,
             memory=features.matrix.size * value_bytes + features.count * _BYTES_PER_ROW,
@@ -176,8 +188,6 @@ class PoolProblem(sims.Problem):
 
     def _notes(self, setting: Setting) -> tuple[str, ...]:
         examples, notes = self.examples, list(self.examples.features.notes)
-        if self.learner is None:
-            notes.append(f"The learner is {examples.learner.label}.")
         if repeats := examples.features.count - len(examples.sizes):
             notes.append(f"{repeats:,} rows repeat another, and stay on its side of each split.")
         if setting.labels <= self.initial:

@@ -1,0 +1,31 @@
+"""Race learners as well as strategies."""
+
+from dataclasses import dataclass
+
+import sims
+from active.learners.estimator import AnyLearner
+from active.strategies.random import Random
+from active.strategies.strategy import Strategy
+
+
+@dataclass(frozen=True)
+class WithLearner(sims.Policy):
+    """A strategy that brings its own learner, in place of the pool's.
+
+    Learners so meet the same splits and share a plot. Each one's ``regret`` is measured from its
+    own error on the whole pool, so compare them by ``error`` or ``area``.
+
+    >>> import active
+    >>> WithLearner(active.GaussianNB()).label
+    'Random with GaussianNB'
+    """
+
+    learner: AnyLearner
+    strategy: Strategy = Random()  # noqa: RUF009 (it is frozen)
+
+    @property
+    def label(self) -> str:
+        return f"{self.strategy.label} with {self.learner.label}"
+
+    def trial_problems(self) -> list[tuple[sims.Problem, int]]:
+        return self.strategy.trial_problems()

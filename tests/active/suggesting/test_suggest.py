@@ -1,0 +1,186 @@
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import active
+from sims.command import main
+from tests.active.tables import blobs
+
+X, Y = blobs(2, rows=60)
+NAMES = np.array(["no", "yes"])[Y]
+
+
+def table(labels=10):
+    frame = pd.DataFrame(X.round(4) * [1, 100, 1], columns=["a", "b", "c"])
+    frame.insert(0, "id", [f"{row:03d}" for row in range(60)])
+    frame["day"] = pd.date_range("2024-01-01", periods=60).strftime("%Y-%m-%d")
+    return frame.assign(label=np.where(np.arange(60) < labels, NAMES, ""))
+
+
+def read(source):
+    return pd.read_csv(source, dtype=str, keep_default_na=False)
+
+
+@pytest.fixture
+def suggest(tmp_path, monkeypatch, capsys):
+    """Runs the command on data.csv. Gives the rows printed or else the text, or checks an error."""
+    monkeypatch.chdir(tmp_path)
+    table().to_csv("data.csv", index=False)
+
+    def run(options="", fails=None, start="data.csv --label label"):
+        with pytest.raises(SystemExit) as leaving:
+            main(["suggest", *start.split(), *options.split()])
+        printed = capsys.readouterr()
+        assert leaving.value.code == (2 if fails else 0), printed.err
+        assert fails is None or fails in printed.err
+        run.told = printed.err
+        return printed.out if fails or "--out" in options else read(io.StringIO(printed.out))
+
+    return run
+
+
+def fill(name, spell=str):
+    batch = read(name)
+    batch.assign(label=[spell(NAMES[int(row)]) for row in batch["id"]]).to_csv(name, index=False)
+    return batch["id"].astype(int).tolist()
+
+
+def test_it_writes_whole_rows_with_scores_and_lines_and_leaves_the_input(suggest):
+    before = Path("data.csv").read_bytes()
+    told, chosen = suggest("-n 5 --out next.csv"), read("next.csv")
+    labeller = active.Labeller(X.round(4), active.Diverse(active.Margin()), standardise=True)
+    rows, scores = labeller.teach(range(10), Y[:10]).suggest_with_scores(5)
+    assert (
+        chosen.iloc[:, :-2].to_numpy().tolist() == read("data.csv").iloc[rows].to_numpy().tolist()
+    )
+    assert chosen["file_line"].astype(int).tolist() == (rows + 2).tolist()
+    np.testing.assert_allclose(chosen["score"].astype(float), scores, rtol=1e-5)
+    assert "'id' (an id or index), 'day' (a date)" in told
+    assert Path("data.csv").read_bytes() == before
+
+
+def test_batches_read_back_count_as_labels_in_the_file(suggest):
+    suggest("-n 5 --out one.csv")
+    rows = fill("one.csv", str.upper)
+    suggest("-n 5 --labels one.csv --out two.csv")
+    rows += fill("two.csv")
+    # As a spreadsheet saves it: sorted, without leading zeros, and in another dialect.
+    saved = pd.read_csv("two.csv").sort_values("a").assign(day="1.1.24")
+    saved.to_csv("two.csv", sep=";", decimal=",", index=False)
+    from_batches = suggest("--predict --labels one.csv two.csv")
+    merged = table()
+    merged.loc[rows, "label"] = NAMES[rows]
+    merged.to_csv("data.csv", index=False)
+    predicted = suggest("--predict")
+    assert len(set(rows)) == 10
+    assert len(predicted) == 40
+    assert (predicted["prediction"] == from_batches["prediction"].str.lower()).all()
+    np.testing.assert_allclose(
+        *(each["probability"].astype(float) for each in (predicted, from_batches)), atol=2e-6
+    )
+    assert (predicted["label"] == "").all()
+
+
+def test_nothing_of_the_users_is_overwritten(suggest):
+    suggest("--out next.csv")
+    suggest("--out next.csv")
+    fill("next.csv")
+    Path("notes.txt").write_text("mine")
+    files = {path: path.read_bytes() for path in Path().iterdir()}
+    suggest("--out next.csv", fails="would be lost")
+    suggest("--out notes.txt", fails="would be lost")
+    suggest("--out data.csv", fails="is an input")
+    assert files == {path: path.read_bytes() for path in Path().iterdir()}
+
+
+def test_labels_never_land_on_the_wrong_row(suggest):
+    suggest("--out next.csv")
+    fill("next.csv")
+    read("next.csv").assign(label="maybe").to_csv("other.csv", index=False)
+    suggest("--labels next.csv other.csv", fails="'maybe' in other.csv, line 2")
+    table()[::-1].to_csv("data.csv", index=False)
+    suggest("--labels next.csv", fails="undo any sorting")
+
+
+@pytest.mark.parametrize("labels", [0, 1])
+def test_a_cold_start(suggest, labels):
+    table(labels).to_csv("data.csv", index=False)
+    assert suggest("-n 8")["id"].nunique() == 8
+    suggest("--predict", fails="at least two different labels")
+
+
+def test_copies_of_a_row_are_asked_about_once(suggest):
+    pd.concat([table(), table(0)] * 20).to_csv("data.csv", index=False)
+    chosen = suggest("-n 20")["id"].astype(int)
+    assert chosen.nunique() == 20
+    assert chosen.min() >= 10
+
+
+def test_columns_with_our_names_are_kept(suggest):
+    table().rename(columns={"a": "score", "b": "File line"}).to_csv("data.csv", index=False)
+    suggest("--out next.csv")
+    assert read("next.csv").columns[-2:].tolist() == ["suggest_score", "suggest_file_line"]
+    fill("next.csv")
+    assert len(suggest("--labels next.csv --predict")) == 30
+
+
+def test_measurements_get_a_regression(suggest):
+    table().assign(label=np.where(np.arange(60) < 30, X[:, 0] + 5, np.nan)).to_csv(
+        "data.csv", index=False
+    )
+    np.testing.assert_allclose(
+        suggest("--predict")["prediction"].astype(float), X[30:, 0] + 5, atol=0.2
+    )
+    assert len(suggest()) == 20
+    assert "VarianceReduction" in suggest.told
+
+
+def test_raw_text(suggest):
+    texts, y = active.Documents(rows=200, emphasis=8).load()
+    texts[50] = '=1+1, "quoted"'
+    labels = np.where(np.arange(200) < 30, np.array(["ham", "spam"])[y], "")
+    pd.DataFrame({"body": texts, "label": labels}).to_csv("data.csv", index=False)
+    suggest(fails="--text")
+    predicted = suggest("--text body --predict")
+    assert np.mean((predicted["prediction"] == "spam") == y[30:]) > 0.9
+    assert predicted["body"][20] == "'" + texts[50]
+    found = suggest("--text body --relevant spam")["file_line"].astype(int) - 2
+    assert y[found].all()
+
+
+def test_sentences_are_handed_on_without_a_label_column(suggest):
+    pytest.importorskip("pycrfsuite")
+    Path("a.conll").write_text("Dogs\tNOUN\nbark\tVERB\n\nCats\t_\npurr\t_\n")
+    Path("a.txt").write_bytes(Path("a.conll").read_bytes())
+    for start in ("a.conll", "a.txt --sentences"):
+        suggest("-n 1 --out next.conll", start=start)
+        assert "Cats\t_" in Path("next.conll").read_text()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("-n 51", "more than the 50 unlabelled rows"),
+        ("--label lable", "did you mean 'label'"),
+        ("--strategy nope", "try AOptimal"),
+        ("--strategy d-optimal --learner gaussian-nb", "Fisher information"),
+        ("--text label", "cannot also be a feature"),
+        ("--labels data.csv", "no column 'file_line'"),
+        ("--regression", "line 2"),
+        ("--relevant perhaps", "not one of the classes"),
+        ("extra.csv", "one file too many"),
+    ],
+)
+def test_bad_options(suggest, options, message):
+    suggest(options, fails=message)
+
+
+def test_bad_files(suggest):
+    suggest(start="data.csv", fails="--label")
+    table(60).to_csv("data.csv", index=False)
+    suggest(fails="none is left")
+    table().replace(table()["a"][3], np.inf).to_csv("data.csv", index=False)
+    suggest(fails="line 5, column 'a'")
