@@ -1,3 +1,4 @@
+from .arithmetic.probabilities import to_probabilities as to_probabilities
 from .labelled import Labelled as Labelled
 from .labeller import Labeller as Labeller
 from .learners.bernoulli_nb import BernoulliNB as BernoulliNB

@@ -122,15 +122,15 @@ class PoolProblem(sims.Problem):
     def match(self, policy: Any, horizon: int, setting: Setting, rounds: int) -> sims.Match:
         """Bind ``policy`` for a run that changes its model ``rounds`` times."""
         examples, features = self.examples, self.examples.features
-        learner, notes = examples.learner, self._notes(setting)
+        learner, judge, notes = examples.learner, None, self._notes(setting)
         if isinstance(policy, WithLearner):
             if policy.learner.is_classifier != learner.is_classifier:
                 raise InputError(
                     f"{policy.learner.label} and the pool's {learner.label} should both predict "
                     "classes, or both numbers"
                 )
-            learner, policy = policy.learner, policy.strategy
-            notes += ("Regret is measured from each learner's own best: compare them by error.",)
+            notes += (f"Regret is measured from {learner.label} given the whole pool.",)
+            learner, judge, policy = policy.learner, learner.bind(setting), policy.strategy
         elif self.learner is None:
             notes += (f"The learner is {learner.label}.",)
         learner, strategy = pair(learner, policy, setting)
@@ -142,7 +142,8 @@ class PoolProblem(sims.Problem):
             )
         each_round = learner.update_seconds(setting) + quota * learner.estimate_seconds(setting)
         whole = dataclasses.replace(setting, labels=setting.rows, batch=setting.rows)
-        reference = learner.update_seconds(whole) + quota * learner.estimate_seconds(whole)
+        best = judge or learner
+        reference = best.update_seconds(whole) + quota * best.estimate_seconds(whole)
         choosing = max(rounds - self.initial, 0) * strategy.seconds(learner, setting)
         learning = rounds * each_round + reference
         for warning in check_duration(policy, choosing, learning, setting, self.max_hours):
@@ -158,6 +159,8 @@ class PoolProblem(sims.Problem):
         problem = Pooling(
             source=source,
             learner=learner,
+            judge=judge,
+            judge_source=judge and source_of(features, self.standardise, judge.takes_counts),
             truths=examples.truths,
             groups=examples.groups,
             sizes=examples.sizes,
@@ -182,7 +185,7 @@ class PoolProblem(sims.Problem):
             unit="labels",
             notes=notes,
             details=min(setting.labels, MOST_QUERIES_DRAWN) if is_flat else 0,
-            compilable=learner.compilable and strategy.compilable,
+            compilable=learner.compilable and best.compilable and strategy.compilable,
             memory=features.matrix.size * value_bytes + features.count * _BYTES_PER_ROW,
         )
 

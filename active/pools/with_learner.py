@@ -12,8 +12,8 @@ from active.strategies.strategy import Strategy
 class WithLearner(sims.Policy):
     """A strategy that brings its own learner, in place of the pool's.
 
-    Learners so meet the same splits and share a plot. Each one's ``regret`` is measured from its
-    own error on the whole pool, so compare them by ``error`` or ``area``.
+    Learners so meet the same splits and share a plot. So that they can be ranked, every
+    ``regret`` is still measured from the pool's own learner, given the whole pool.
 
     >>> import active
     >>> WithLearner(active.GaussianNB()).label

@@ -9,7 +9,8 @@ import sims
 from active.arithmetic.accelerating import accelerated
 from active.arithmetic.selecting import first_numbers, sample, take
 from active.labelled import Labelled
-from active.simulation.examining import Examiner
+from active.rows import Rows
+from active.simulation.examining import Examiner, errors
 from active.simulation.opening import first_unlabelled, is_cold
 from active.simulation.reporting import Picture, savings_tables
 from active.simulation.splitting import corrupt, split
@@ -26,6 +27,8 @@ class Pooling(sims.Problem):
 
     source: Any
     learner: Any
+    judge: Any  # the learner that regret is measured from, if not that one
+    judge_source: Any
     truths: Any
     groups: Any  # of duplicate rows
     sizes: Any  # of the groups
@@ -50,21 +53,24 @@ class Pooling(sims.Problem):
         """All that is the same under every strategy: the split, the noise, the random order."""
         run = sims.borrowed(run)
         pool, test = split(self.groups, self.sizes, self.quota, run.instance)
-        measures = self.source.measure(pool)
-        rows, tested = self.source.scaled(pool, measures), self.source.scaled(test, measures)
-        rows.place, tested.place = 0, len(pool)
-        rows.places = tested.places = len(self.groups)
         order = sample(first_numbers(len(pool)), len(pool), run.instance)
-        labels = take(self.truths, pool)
+        labels, truths = take(self.truths, pool), take(self.truths, test)
         shares = _shares(labels, self.relevant_class)
         if self.noise > 0:
             corrupt(labels, self.classes, self.noise, run.feedback)
-        which, truths = first_numbers(len(test)), take(self.truths, test)
-        examiner = Examiner(tested, which, truths, shares, self.shown, self.classes)
-        whole = self.learner.start(rows, self.classes, run.instance)
-        self.learner.update(whole, rows, _everything(labels, self.classes), 0)
-        examiner.examine(self.learner, whole)
-        examiner.reference = examiner.error
+        rows, tested = _scaled(self.source, pool, test)
+        examiner = Examiner(
+            tested, first_numbers(len(test)), truths, shares, self.shown, self.classes
+        )
+        if self.judge is None:
+            whole = _whole_pool_model(self.learner, rows, labels, self.classes, run.instance)
+            examiner.examine(self.learner, whole)
+            examiner.reference = examiner.error
+        else:
+            own_rows, own_test = _scaled(self.judge_source, pool, test)
+            whole = _whole_pool_model(self.judge, own_rows, labels, self.classes, run.instance)
+            estimates = self.judge.estimate(whole, own_test, examiner.which)
+            examiner.reference = errors(estimates, truths)[0]
         view = new_view(self.learner, rows, self.classes, run.horizon, run.signals, run.instance)
         examiner.examine(self.learner, view.model)
         return view, examiner, labels, order, pool
@@ -121,6 +127,23 @@ def teach(
     examiner.record(step, run.steps, run.scores)
     view.progress = run.steps_before + step
     run.tick(step)
+
+
+def _scaled(source: Any, pool: Ints, test: Ints) -> tuple[Rows, Rows]:
+    """The pool's rows and the test rows, both scaled by the pool's measures."""
+    measures = source.measure(pool)
+    rows, tested = source.scaled(pool, measures), source.scaled(test, measures)
+    rows.place, tested.place = 0, len(pool)
+    rows.places = tested.places = len(pool) + len(test)
+    return rows, tested
+
+
+def _whole_pool_model(
+    learner: Any, rows: Rows, labels: Floats, classes: int, rng: np.random.Generator
+) -> Any:
+    model = learner.start(rows, classes, rng)
+    learner.update(model, rows, _everything(labels, classes), 0)
+    return model
 
 
 @accelerated

@@ -141,6 +141,17 @@ def test_any_estimator_is_a_learner(learner, strategy):
     assert (first == again).all()
 
 
+def test_learners_in_one_race_share_one_reference():
+    pool, bayes = active.Documents(rows=200), active.MultinomialNB()
+    result = run(
+        pool, {"own": active.Margin(), "bayes": active.WithLearner(bayes, active.Margin())}, 20
+    )
+    alone = run(active.Documents(rows=200, learner=bayes), active.Margin(), 20)
+    np.testing.assert_allclose(curve(result, "error", "bayes"), curve(alone, "error"))
+    references = [curve(result, "whole_pool_error", name)[20] for name in ("own", "bayes")]
+    assert references[0] == references[1] != curve(alone, "whole_pool_error")[20]
+
+
 def test_a_large_pool_is_held_in_single_precision(monkeypatch):
     X, y = blobs(2, rows=200)
     double, spy = curve(run(active.Pool(X + 1e9, y), active.Margin(), 30), "error"), Spy()

@@ -100,7 +100,10 @@ COMPILED = {
         Both(Both(active.Entropy(), active.LeastConfident()), active.Random()),
     ),
     "search": (texts(active.Rocchio(pseudo=2), relevant=1), active.MostRelevant()),
-    "core set": (points(active.Perceptron(), batch=3), active.KCentre()),
+    "core set": (
+        points(active.BernoulliNB(), batch=3),
+        active.WithLearner(active.Perceptron(), active.KCentre()),
+    ),
 }
 
 
