@@ -67,8 +67,7 @@ class Labeller:
             raise InputError(f"Labeller: learner {error}") from None
         self._features, self._strategy = encode(X), Margin() if strategy is None else strategy
         self._relevant, self._max_hours = relevant, max_hours
-        takes_counts = self._learner is not None and self._learner.takes_counts
-        self._scaler = Scaler(self._features, standardise, takes_counts)
+        self._scaler = Scaler(self._features, standardise, self._learner)
         self._rng = np.random.default_rng(seed)
         self._order = self._rng.permutation(self._features.count)
         self._answers: dict[int, Any] = {}

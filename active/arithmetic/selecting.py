@@ -1,8 +1,10 @@
 """The highest scores, with ties broken at random."""
 
 import math
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 import sims
 from active.arithmetic.accelerating import accelerated
@@ -24,7 +26,7 @@ def highest(scores: Floats, count: int, rng: np.random.Generator) -> Ints:
 
 
 @accelerated
-def take(values: Floats | Ints, places: Ints) -> Floats | Ints:
+def take(values: NDArray[Any], places: Ints) -> NDArray[Any]:
     """``values[places]``, which numba is slow to compile."""
     taken = np.empty(len(places), values.dtype)
     for i in range(len(places)):
@@ -103,7 +105,7 @@ def _sink(heap: Ints, top: int, size: int, scores: Floats, salt: int) -> None:
 def _is_better(first: int, second: int, scores: Floats, salt: int) -> bool:
     if scores[first] != scores[second]:
         return bool(scores[first] > scores[second])
-    return _scrambled(first + salt) > _scrambled(second + salt)
+    return bool(_scrambled(first + salt) > _scrambled(second + salt))
 
 
 def _scrambled(number: int) -> np.uint64:

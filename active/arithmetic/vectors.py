@@ -20,7 +20,7 @@ _LOG_2_HEAD, _LOG_2_TAIL = 0.693147180369123816490, 1.90821492927058770002e-10
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def _dots(typing_context: Any, left: Any, starts: Any, right: Any, j: Any, length: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         lanes = Lanes(context, builder)
@@ -57,7 +57,7 @@ def dot(left: NDArray[Any], i: int, right: NDArray[Any], j: int, length: int) ->
     return dots(left, (i,), right, j, length)[0]
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def _add_all(
     typing_context: Any, scales: Any, source: Any, starts: Any, target: Any, j: Any, length: Any
 ) -> Any:
@@ -102,7 +102,7 @@ def add_scaled(
     add_all((scale,), source, (i,), target, j, length)
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def _exponentiate(typing_context: Any, array: Any, length: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         lanes = Lanes(context, builder)

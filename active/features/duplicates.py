@@ -33,5 +33,5 @@ def group_duplicates(matrix: Any) -> Ints:
 def _hashed(values: NDArray[Any], columns: NDArray[Any]) -> NDArray[np.uint64]:
     # Adding 0 makes -0 into 0, and fmin gives every NaN one spelling.
     bits: NDArray[np.uint64] = np.fmin(values.astype(np.float64) + 0.0, np.inf).view(np.uint64)
-    bits = mixed(bits + (columns.astype(np.uint64) + 1) * GOLDEN)
-    return bits
+    hashes: NDArray[np.uint64] = mixed(bits + (columns.astype(np.uint64) + 1) * GOLDEN)
+    return hashes

@@ -3,13 +3,13 @@
 import functools
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from active.features.columns import Columns, FrameColumns, choose_coding
+from active.features.columns import Coding, Columns, FrameColumns, choose_coding
 from sims import InputError
 
 _LARGEST = 1e100  # squares and their sums must stay finite
@@ -25,6 +25,7 @@ class Features:
     is_measured: NDArray[np.bool_] | None = None  # the columns to standardise, if not all
     is_text: bool = False  # the matrix counts words
     notes: tuple[str, ...] = ()
+    raw: Any = None  # the documents or DataFrame, for a Pipeline that makes its own features
 
     @property
     def count(self) -> int:
@@ -45,22 +46,12 @@ def encode(X: Any) -> Features:
     if isinstance(X, Features):
         return X
     if hasattr(X, "columns"):
-        return encode_columns(_as_columns(X))
+        return replace(encode_columns(_as_columns(X)), raw=as_raw(X))
     if _are_documents(X):
         return encode_documents(X)
     matrix = _as_matrix(X)
-    width, is_sparse = matrix.shape[1], not isinstance(matrix, np.ndarray)
-
-    def convert(more: Any) -> Any:
-        more = _as_matrix(more)
-        if more.shape[1] != width:
-            raise InputError(f"X should have {width:,} columns, as before, not {more.shape[1]:,}")
-        if is_sparse == isinstance(more, np.ndarray):
-            from scipy.sparse import csr_matrix
-
-            return _as_matrix(csr_matrix(more)) if is_sparse else more.toarray()
-        return more
-
+    is_sparse = not isinstance(matrix, np.ndarray)
+    convert = functools.partial(_more_numbers, matrix.shape[1], is_sparse)
     return Features(matrix, convert, notes=() if is_sparse else _index_notes(matrix))
 
 
@@ -71,13 +62,7 @@ def encode_columns(
     if not len(table):
         raise InputError("the table has no rows")
     coding = choose_coding(table, skipped, kept)
-
-    def convert(more: Any) -> Any:
-        if not hasattr(more, "columns"):
-            raise InputError("X should be a DataFrame, as it was before")
-        return _as_matrix(coding.matrix(_as_columns(more)))
-
-    matrix = _as_matrix(coding.matrix(table))
+    matrix, convert = _as_matrix(coding.matrix(table)), functools.partial(_more_columns, coding)
     return Features(matrix, convert, coding.is_measured, notes=tuple(coding.notes))
 
 
@@ -85,22 +70,47 @@ def encode_documents(documents: Any) -> Features:
     """Counts of lower-case words of two or more letters or digits."""
     from sklearn.feature_extraction.text import CountVectorizer
 
-    def texts(given: Any) -> list[str]:
-        if not _are_documents(given):
-            raise InputError("X should be a list of documents, as it was before")
-        return [each if isinstance(each, str) else "" for each in given]
-
-    vectoriser = CountVectorizer(dtype=np.float64)
+    vectoriser, texts = CountVectorizer(dtype=np.float64), as_raw(documents)
     try:
-        counts = vectoriser.fit_transform(texts(documents))
+        counts = vectoriser.fit_transform(texts)
     except ValueError:
         raise InputError("the documents hold no word of two or more characters") from None
     counts.sort_indices()
-    return Features(counts, lambda more: vectoriser.transform(texts(more)), is_text=True)
+    return Features(counts, functools.partial(_more_documents, vectoriser), is_text=True, raw=texts)
+
+
+def as_raw(X: Any) -> Any:
+    """A DataFrame, or an array of documents with empty ones for any that are missing."""
+    if hasattr(X, "columns"):
+        return X if hasattr(X, "items") else X.to_pandas()
+    return np.array([each if isinstance(each, str) else "" for each in X], object)
+
+
+def _more_numbers(width: int, is_sparse: bool, X: Any) -> Any:
+    matrix = _as_matrix(X)
+    if matrix.shape[1] != width:
+        raise InputError(f"X should have {width:,} columns, as before, not {matrix.shape[1]:,}")
+    if is_sparse == isinstance(matrix, np.ndarray):
+        from scipy.sparse import csr_matrix
+
+        return _as_matrix(csr_matrix(matrix)) if is_sparse else matrix.toarray()
+    return matrix
+
+
+def _more_columns(coding: Coding, X: Any) -> Any:
+    if not hasattr(X, "columns"):
+        raise InputError("X should be a DataFrame, as it was before")
+    return _as_matrix(coding.matrix(_as_columns(X)))
+
+
+def _more_documents(vectoriser: Any, X: Any) -> Any:
+    if not _are_documents(X):
+        raise InputError("X should be a list of documents, as it was before")
+    return vectoriser.transform(as_raw(X))
 
 
 def _as_columns(frame: Any) -> Columns:
-    return FrameColumns(frame if hasattr(frame, "items") else frame.to_pandas())
+    return FrameColumns(as_raw(frame))
 
 
 def _are_documents(X: Any) -> bool:

@@ -5,14 +5,14 @@ those measures. A run measures its pool, so nothing is fitted on a test row.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
 
 import sims
 from active.arithmetic.accelerating import accelerated
-from active.features.inputs import Features
+from active.features.inputs import Features, as_raw
 from active.rows import DenseRows, Rows, SparseRows, as_rows, gathered
 from sims import Floats, Ints
 
@@ -66,10 +66,33 @@ class TextSource(SparseSource):
         return _weighed(counts, measures[0], measures[1], self.weighs)
 
 
-Source: TypeAlias = DenseSource | SparseSource
+@dataclass(frozen=True)
+class RawSource(sims.Component):
+    """Rows that also carry their documents or DataFrame, as ``raw``. Never compiled."""
+
+    source: Any
+    raw: Any
+
+    def measure(self, which: Ints) -> Any:
+        return self.source.measure(which)
+
+    def scaled(self, which: Ints, measures: Any) -> Rows:
+        rows: Rows = self.source.scaled(which, measures)
+        vars(rows)["raw"] = self.raw.take(which)
+        return rows
 
 
-def source_of(features: Features, standardise: bool, takes_counts: bool) -> Source:
+Source: TypeAlias = DenseSource | SparseSource | RawSource
+
+
+def source_of(features: Features, standardise: bool, learner: Any) -> Source:
+    """The feature map that suits ``learner``, or with None the default learner."""
+    source = _numeric_source(features, standardise, getattr(learner, "takes_counts", False))
+    is_raw = features.raw is not None and getattr(learner, "takes_raw", False)
+    return RawSource(source, features.raw) if is_raw else source
+
+
+def _numeric_source(features: Features, standardise: bool, takes_counts: bool) -> Source:
     matrix = features.matrix
     if isinstance(rows := as_rows(matrix), SparseRows):
         parts = (rows.values, rows.columns, rows.starts, rows.width)
@@ -84,11 +107,11 @@ def source_of(features: Features, standardise: bool, takes_counts: bool) -> Sour
 class Scaler:
     """A feature map fitted on all the rows, for when there is no test set."""
 
-    def __init__(self, features: Features, standardise: bool, takes_counts: bool) -> None:
-        self._features, self._options = features, (standardise, takes_counts)
+    def __init__(self, features: Features, standardise: bool, learner: Any) -> None:
+        self._features, self._options = features, (standardise, learner)
         source, everything = source_of(features, *self._options), np.arange(features.count)
         self._measures = source.measure(everything)
-        if features.is_sparse or standardise or np.isnan(features.matrix.min()):
+        if standardise or not isinstance(source, DenseSource) or np.isnan(features.matrix.min()):
             self.rows = source.scaled(everything, self._measures)
         else:
             self.rows = as_rows(features.matrix)
@@ -97,7 +120,7 @@ class Scaler:
     def more(self, X: Any) -> Rows:
         """Further rows, through the same map."""
         known = self._features
-        new = Features(known.convert(X), known.convert, known.is_measured, known.is_text)
+        new = replace(known, matrix=known.convert(X), raw=None if known.raw is None else as_raw(X))
         return source_of(new, *self._options).scaled(np.arange(new.count), self._measures)
 
 

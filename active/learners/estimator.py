@@ -1,5 +1,6 @@
 """Any scikit-learn estimator as the learner."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
@@ -32,7 +33,8 @@ class Estimator(Learner):
 
     A pool or ``Labeller`` wraps an estimator in this by itself. Without ``predict_proba``, the
     softmax of ``decision_function`` stands in. Any ``random_state`` left as None is seeded from
-    the run. While the labels are too few to fit, it predicts their frequencies or their mean.
+    the run. A Pipeline that starts with a text vectoriser or a ``ColumnTransformer`` is given the
+    documents or DataFrame as they came. While the labels are too few to fit, it predicts their frequencies or their mean.
 
     >>> from sklearn.svm import SVC
     >>> Estimator(SVC()).fit([[0.0], [1.0]], ["a", "b"]).predict([[0.9]]).tolist()
@@ -40,6 +42,7 @@ class Estimator(Learner):
     """
 
     estimator: Any
+    warns: bool = sims.derived(True)  # a simulation fits the whole pool first, which shows faults
 
     compilable = False
 
@@ -71,6 +74,15 @@ class Estimator(Learner):
         tags = getattr(self.estimator, "__sklearn_tags__", None)
         return tags is not None and bool(tags().input_tags.positive_only)
 
+    @property
+    def takes_raw(self) -> bool:  # type: ignore[override]
+        first = self.estimator
+        while hasattr(first, "steps"):
+            first = first.steps[0][1]
+        tags = getattr(first, "__sklearn_tags__", None)
+        reads_text = tags is not None and not tags().input_tags.two_d_array
+        return reads_text or hasattr(first, "transformers")
+
     def start(self, rows: Rows, classes: int, rng: np.random.Generator) -> EstimatorModel:
         fallback = np.full(classes, 1 / classes) if classes else np.zeros(1)
         return EstimatorModel(None, fallback, int(rng.integers(2**31)))
@@ -89,7 +101,7 @@ class Estimator(Learner):
         unseeded = [name for name, value in estimator.get_params().items() if value is None]
         if seeds := [name for name in unseeded if name.rpartition("__")[2] == "random_state"]:
             estimator.set_params(**dict.fromkeys(seeds, model.seed))
-        X = as_matrix(rows, which)
+        X = _input(rows, which)
         try:
             estimator.fit(X, labels.astype(int) if len(totals) else labels)
             if len(which) < _ROWS_ALWAYS_ENOUGH:
@@ -97,6 +109,9 @@ class Estimator(Learner):
         except ValueError as error:
             if labelled.count >= min(_ROWS_ALWAYS_ENOUGH, rows.count):
                 raise sims.PluginError(f"{self.label} cannot be fitted: {error}") from error
+            if self.warns:
+                message = f"{self.label} cannot be fitted yet, so it ignores the features: {error}"
+                warnings.warn(message, stacklevel=1)
         else:
             model.fitted = estimator
 
@@ -105,7 +120,7 @@ class Estimator(Learner):
             return np.tile(model.fallback, (len(which), 1))
         estimates = np.zeros((len(which), len(model.fallback)))
         for first in range(0, len(which), _CHUNK):
-            X, part = as_matrix(rows, which[first : first + _CHUNK]), estimates[first:][:_CHUNK]
+            X, part = _input(rows, which[first : first + _CHUNK]), estimates[first:][:_CHUNK]
             if len(model.fallback) == 1:
                 part[:, 0] = model.fitted.predict(X)
             elif self.gives_probabilities:
@@ -122,13 +137,17 @@ class Estimator(Learner):
         is_bare = not hasattr(self.estimator, "steps")  # a Pipeline may make its rows dense
         if setting.is_sparse and tags and is_bare and not tags().input_tags.sparse:
             raise sims.InputError(f"{self.label} takes no sparse rows: use Logistic")
-        return self
+        return self.having(warns=not setting.is_simulated)
 
     def update_seconds(self, setting: Setting) -> float:
         return 2e-3 + 10 * super().update_seconds(setting)
 
     def estimate_seconds(self, setting: Setting) -> float:
         return 10 * super().estimate_seconds(setting)
+
+
+def _input(rows: Rows, which: Ints) -> Any:
+    return vars(rows)["raw"].take(which) if "raw" in vars(rows) else as_matrix(rows, which)
 
 
 def _is_estimator(value: Any) -> bool:

@@ -54,14 +54,15 @@ class Fitting:
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Any:
         # Parameters stay frozen, but a Pipeline keeps private attributes on its steps.
-        cls.__setattr__, cls.__delattr__ = _set_private, _delete_private  # type: ignore[method-assign, assignment]
+        kind: Any = cls
+        kind.__setattr__, kind.__delattr__ = _set_private, _delete_private
         return super().__new__(cls)
 
     def fit(self: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Any:
         """Learn from all of ``X``, taken as it is, and return this learner."""
         features = encode(X)
         labels, classes = code_labels(y, features.count, self.is_classifier)
-        scaler = Scaler(features, standardise=False, takes_counts=self.takes_counts)
+        scaler = Scaler(features, standardise=False, learner=self)
         rows = scaler.rows
         for note in features.notes:
             warnings.warn(note, stacklevel=2)
@@ -71,7 +72,7 @@ class Fitting:
         if not (kept := np.flatnonzero(weights)).size:
             raise sims.InputError("sample_weight is zero for every row")
         count = 0 if classes is None else max(len(classes), 2)
-        totals = np.bincount(labels.astype(int), weights, count) if count else np.zeros(0)
+        totals: Any = np.bincount(labels.astype(int), weights, count) if count else np.zeros(0)
         learner = self.bind(setting_of(features, count))
         model = learner.start(rows, count, np.random.default_rng(0))
         learner.update(

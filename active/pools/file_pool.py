@@ -52,5 +52,6 @@ class FilePool(PoolProblem):
         if len(rows) < len(table):
             note = f"{len(table) - len(rows):,} rows have no label, and are left out."
             matrix, notes = features.matrix[rows], (*features.notes, note)
-            features = dataclasses.replace(features, matrix=matrix, notes=notes)
+            raw = None if features.raw is None else features.raw[rows]
+            features = dataclasses.replace(features, matrix=matrix, notes=notes, raw=raw)
         return features, labels

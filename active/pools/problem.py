@@ -75,7 +75,7 @@ class PoolProblem(sims.Problem):
         """The class, and each parameter that is not at its default."""
         parts = [
             shown(value) if field.name in ("learner", "name") else f"{field.name}={shown(value)}"
-            for field in sorted(dataclasses.fields(self), key=lambda field: field.kw_only)
+            for field in sorted(dataclasses.fields(self), key=lambda field: bool(field.kw_only))
             if field.repr
             and (value := getattr(self, field.name)) is not None
             and (field.default is dataclasses.MISSING or shown(value) != shown(field.default))
@@ -154,13 +154,13 @@ class PoolProblem(sims.Problem):
             "labels": not setting.is_stream,
         }
         metrics = tuple(name for name in METRICS if not omitted.get(name))
-        source = source_of(features, self.standardise, learner.takes_counts)
+        source = source_of(features, self.standardise, learner)
         is_flat = isinstance(source, DenseSource) and setting.features == 2
         problem = Pooling(
             source=source,
             learner=learner,
             judge=judge,
-            judge_source=judge and source_of(features, self.standardise, judge.takes_counts),
+            judge_source=judge and source_of(features, self.standardise, judge),
             truths=examples.truths,
             groups=examples.groups,
             sizes=examples.sizes,

@@ -13,6 +13,7 @@ from active.learners.learner import Learner
 from active.mixtures.mixture import Mixture
 from active.rows import Rows
 from active.setting import Setting
+from active.strategies.diverse import Diverse
 from active.strategies.wrapper import Wrapper
 from active.view import View
 from sims import Floats, Ints
@@ -58,6 +59,14 @@ class DensityWeighted(Wrapper):
         return _weighted(scores, state[1], candidates)
 
     def bind(self, learner: Learner, setting: Setting) -> Self:
+        inner = self.strategy
+        while isinstance(inner, Wrapper):
+            if isinstance(inner, Diverse):
+                raise sims.InputError(
+                    "DensityWeighted reads only scores, so a Diverse inside it would do nothing: "
+                    "write Diverse(DensityWeighted(...))"
+                )
+            inner = inner.strategy
         mixture = self.density if isinstance(self.density, Mixture) else None
         by_cosine = setting.is_sparse if self.density is None else self.density == "cosine"
         return super().bind(learner, setting).having(mixture=mixture, by_cosine=by_cosine)

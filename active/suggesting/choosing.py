@@ -1,6 +1,7 @@
 """From a table and its labels so far to the rows to label next, or to predictions."""
 
 import dataclasses
+import typing
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -26,9 +27,9 @@ def build(name: str, base: type) -> Any:
         cls = find_class(name, Path(), base, PluginFiles())
     else:
         key = name.replace("-", "").replace("_", "").lower()
-        cls = next((getattr(active, each) for each in active.__all__ if each.lower() == key), None)
+        cls = next((getattr(active, each) for each in dir(active) if each.lower() == key), None)
     if not _is_ready(cls, base):
-        known = ", ".join(each for each in active.__all__ if _is_ready(getattr(active, each), base))
+        known = ", ".join(each for each in dir(active) if _is_ready(getattr(active, each), base))
         raise InputError(f"{name!r} is not a {base.__name__.lower()} to use as it is; try {known}")
     return cls()
 
@@ -36,7 +37,8 @@ def build(name: str, base: type) -> Any:
 def _is_ready(cls: Any, base: type) -> bool:
     if not (isinstance(cls, type) and issubclass(cls, base)):
         return False
-    has_defaults = all(f.default is not dataclasses.MISSING for f in dataclasses.fields(cls))
+    fields = dataclasses.fields(typing.cast(Any, cls))
+    has_defaults = all(field.default is not dataclasses.MISSING for field in fields)
     return has_defaults and cls not in (Strategy, Learner, active.Uncertainty)
 
 

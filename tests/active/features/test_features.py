@@ -1,8 +1,15 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.sparse import csr_matrix
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 import active
 import sims
@@ -70,7 +77,7 @@ def test_a_file_pool_leaves_out_unlabelled_rows_and_keeps_what_it_is_told_to(tmp
 
 def test_tf_idf_is_scikit_learns_fitted_on_the_pool_alone():
     texts = [*active.Documents(rows=30, length=8).load()[0], "", "only unseen words"]
-    source, pool, test = source_of(encode(texts), True, False), np.arange(20), np.arange(20, 32)
+    source, pool, test = source_of(encode(texts), True, None), np.arange(20), np.arange(20, 32)
     twin, measures = TfidfVectorizer().fit(texts[:20]), source.measure(pool)
     for which in (pool, test):
         ours = as_matrix(source.scaled(which, measures), np.arange(len(which)))
@@ -98,3 +105,37 @@ def test_the_default_text_learner_lets_random_sampling_find_spam(shared):
 
     assert missed(active.Logistic(C=1)) > 0.45
     assert missed(None) < 0.2
+
+
+@pytest.mark.filterwarnings("ignore:Not used as features")
+@pytest.mark.parametrize("is_text", [True, False])
+def test_a_pipeline_that_makes_its_own_features_gets_the_raw_rows(is_text):
+    if is_text:
+        (X, y), first = active.Documents(rows=60, emphasis=9).load(), TfidfVectorizer()
+    else:
+        X, y = frame(60).drop(columns="label"), frame(60)["label"]
+        first = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["colour"]))
+    pipeline = make_pipeline(first, LogisticRegression(C=100))
+    labeller = active.Labeller(X, active.Diverse(active.Margin()), pipeline).teach(
+        range(20), y[:20]
+    )
+    wanted = clone(pipeline).fit(X[:20], y[:20]).predict_proba(X)
+    np.testing.assert_allclose(labeller.predict_proba(), wanted)
+    np.testing.assert_allclose(labeller.predict_proba(X[30:]), wanted[30:])
+    pool = active.Pool(X, y, learner=pipeline, initial=0, batch=10)
+    assert curve(run(pool, active.Margin(), 30), "error")[30] < 0.1
+
+
+def test_an_estimator_that_cannot_be_fitted_is_never_passed_over_in_silence():
+    (X, y), broken = active.Circle(rows=200).load(), LogisticRegression(C=-1)
+    with pytest.warns(UserWarning, match="cannot be fitted yet"):
+        active.Labeller(X, learner=broken).teach(range(20), y[:20]).suggest()
+    with pytest.raises(sims.PluginError, match="'C' parameter"):
+        run(active.Pool(X, y, learner=broken), active.Margin(), 20)
+
+
+def test_a_labeller_survives_pickling():
+    texts, y = active.Documents(rows=60).load()
+    labeller = active.Labeller(texts).teach(range(20), y[:20])
+    wanted = labeller.predict_proba(texts)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(labeller)).predict_proba(texts), wanted)

@@ -229,6 +229,7 @@ def test_bad_input_is_refused_before_any_work(attempt, message):
         (active.ExpectedModelChange(), SVC(), "known gradient"),
         (active.ExpectedErrorReduction(), SVC(), "with probabilities"),
         (active.Bagging(disagreement="kl"), active.Perceptron(), "with probabilities"),
+        (active.DensityWeighted(active.Diverse(active.Margin())), None, "would do nothing"),
         (active.Committee(), active.NearestNeighbours(), "no posterior"),
         (active.Random(), active.MultinomialNB(), "negative values"),
     ],
