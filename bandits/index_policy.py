@@ -14,7 +14,7 @@ from bandits.shortcuts.shortlist import new_shortlist
 from bandits.shortcuts.ties import new_ties
 from bandits.tallies import Tallies, new_tallies
 from bandits.untried import Untried, new_untried
-from sims import Floats, Match, PluginError, State
+from sims import Floats, Match, State
 
 
 @dataclass
@@ -50,9 +50,13 @@ class IndexPolicy(Policy):
         if cls.ignores_t:
             cls.rises_with_t = True
 
+    def missing_method(self) -> str | None:
+        has_index = type(self).index is not IndexPolicy.index
+        return None if has_index else "index(self, pulls, mean, variance, t)"
+
     def index(self, pulls: float, mean: float, variance: float, t: float) -> float:
         """An arm's score after ``t`` pulls in all. ``variance`` has divisor ``pulls``."""
-        raise PluginError("an index policy needs an index method")
+        raise NotImplementedError
 
     def least_index(
         self, pulls: float, mean: float, variance: float, t: float, more: float, worst: float

@@ -62,6 +62,9 @@ class Live:
             self._stages = list(zip(bound.stages, bound.stage_ends.tolist(), strict=False))
         self._rng, self._compiled = np.random.default_rng(seed), compiled
         self._arms_seen, self._chosen = 0, -1
+        self._draws_arms = self._is_infinite and bound.draws_arms
+        if self._is_infinite:  # a sampled arm gets its number when it is first chosen
+            self._names = [None] * bound.sample
         self._begin_stage()
 
     def choose(self) -> Any:
@@ -69,7 +72,7 @@ class Live:
         if self._is_strict and self._chosen >= 0:
             return self._names[self._chosen]
         slot, flags = self._choose(self._session)
-        if self._is_infinite and (slot == len(self._names) or flags & NEW_ARM):
+        if self._draws_arms and (slot == len(self._names) or flags & NEW_ARM):
             self._draw_arm(slot)
         if not 0 <= slot < len(self._names):
             raise PluginError(f"the policy chose arm {slot}; it has {len(self._names)} arms")
@@ -100,7 +103,7 @@ class Live:
     def _begin_stage(self) -> None:
         policy, self._stage_end = self._stages.pop(0)
         self._is_strict = self._is_infinite or policy.follows_its_own_choices
-        if self._is_infinite:  # a sampled arm gets its number when it is first chosen
+        if self._draws_arms:
             self._names, self._slots = [None] * policy.sample, {}
         compiled = self._compiled
         self._session = Kernel(_start, policy, compiled=compiled)(len(self._names), self._rng)

@@ -36,10 +36,10 @@ def play(problem: Any, policy: Any, run: Run) -> tuple[Arms, int]:
     """Fill ``run.scores[0]`` with regret. Gives the arms, and the policy's recommendation."""
     clock = _Clock()
     if policy.restarts:
-        arms, pick = problem.draw_arms(0, run.instance), -1
+        arms, pick = problem.draw_arms(policy.sample, run.instance), -1
         for number in range(len(policy.stage_ends)):
             stage, end = policy.stages[number], min(policy.stage_ends[number], run.horizon)
-            if problem.is_infinite:
+            if problem.is_infinite and policy.draws_arms:
                 arms = problem.draw_arms(stage.sample, run.instance)
             arms, pick = _play_stage(problem, stage, arms, clock, end, run)
         return arms, pick
@@ -95,8 +95,10 @@ def _advance(
             best, next_change = problem.change(arms, t, run.instance)
         limit = min(min(end, next_change) - t, problem.rewards.longest_run)
         arm, pulls, flags = policy.plan(state, t - start, limit, run.rng)
-        if problem.is_infinite and (
-            arm == arms.count or (flags & NEW_ARM and 0 <= arm < arms.count)
+        if (
+            problem.is_infinite
+            and policy.draws_arms
+            and (arm == arms.count or (flags & NEW_ARM and 0 <= arm < arms.count))
         ):
             arms.means[arm], arms.pulls[arm] = problem.draw_mean(run.instance), 0
             arms.count = max(arms.count, arm + 1)

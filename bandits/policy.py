@@ -40,6 +40,7 @@ class Policy(sims.Policy):
     restarts: ClassVar[bool] = False  # it has ``stages`` and ``stage_ends``, as Doubling does
     # Set when the policy is bound.
     sample: ClassVar[int] = 0  # arms to draw from a reservoir before the first pull
+    draws_arms: ClassVar[bool] = True  # it may go beyond its sample
     rewards_can_be_negative: ClassVar[bool] = True
     rewards_are_binary: ClassVar[bool] = False
 
@@ -53,12 +54,18 @@ class Policy(sims.Policy):
         names = [field.name for field in fields(self) if field.name in _FILLED_IN]
         return self.having(**{name: setting.tell(name, getattr(self, name)) for name in names})
 
+    def missing_method(self) -> str | None:
+        """The method that a subclass has yet to write, if any."""
+        cls = type(self)
+        can_choose = cls.choose is not Policy.choose or cls.plan is not Policy.plan
+        return None if can_choose or self.restarts else "choose(self, state, t, rng)"
+
     def start(self, arms: int) -> Any:
         """The state of a new run: an array, a tuple of arrays or a ``sims.State``."""
         return None
 
     def choose(self, state: Any, t: int, rng: Generator) -> int:
-        raise PluginError("a bandit policy needs a choose method")
+        raise NotImplementedError
 
     def update(self, state: Any, arm: int, reward: float) -> None:
         pass

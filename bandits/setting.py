@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from bandits.policy import Policy
 from bandits.rewards import Rewards
-from sims import InputError
+from sims import InputError, PluginError
 
 AnyPolicy = TypeVar("AnyPolicy", bound=Policy)
 
@@ -56,9 +56,14 @@ class Setting:
         self.reserve(self.arms or 0)
         try:
             self._fit_rewards(policy)
-            return self.informed(policy).bind(self)
+            bound = self.informed(policy).bind(self)
         except _Unmet as unmet:
             raise InputError(f"{name} {unmet}") from None
+        if not isinstance(bound, Policy):
+            raise PluginError(f"{name}.bind should return a policy, such as self.having(...)")
+        if method := bound.missing_method():
+            raise PluginError(f"{name} needs a method {method}")
+        return bound
 
     def informed(self, policy: AnyPolicy) -> AnyPolicy:
         """``policy``, knowing what the shortcuts may assume of its rewards."""
@@ -80,7 +85,7 @@ class Setting:
         if fact is None:
             raise _Unmet(f"needs {word}, which nobody gave and is not known here: give {name}=")
         if given is not None or name not in self.secret:
-            text = word if name == "horizon" else f"{word} = {fact.value:.3g}"
+            text = word if name == "horizon" else f"{word} = {_rounded(fact.value)}"
             self.record.told[name] = f"{text} ({fact.origin})" if fact.origin else text
         return fact.value
 
@@ -119,3 +124,7 @@ class Setting:
 
 class _Unmet(InputError):
     """A need of the policy being bound; ``Setting.bind`` puts its name in front."""
+
+
+def _rounded(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= value < 1e9 else f"{value:.3g}"

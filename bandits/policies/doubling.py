@@ -36,6 +36,8 @@ class Doubling(Policy):
             ends.append(ends[-1] + length)
         if stages[0].restarts:
             raise InputError("Doubling cannot hold a policy that itself restarts")
+        if setting.arms is not None:  # they may be a sample of a reservoir
+            stages = [stage.having(draws_arms=False) for stage in stages]
         return self.having(stages=padded_stages(stages), stage_ends=np.array(ends[1:]))
 
     def check_declarations(self, match: Match, rng: Generator) -> list[str]:

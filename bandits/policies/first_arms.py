@@ -35,4 +35,4 @@ def arm_exponent(setting: Setting, given_beta: float | None) -> float:
 
 def on_sample(policy: Policy, arms: int, setting: Setting) -> Policy:
     """Bind a finite policy to ``arms`` arms, drawn from the reservoir before the first pull."""
-    return setting.with_arms(arms).bind(policy).having(sample=arms)
+    return setting.with_arms(arms).bind(policy).having(sample=arms, draws_arms=False)

@@ -44,7 +44,7 @@ class GrowingArms(Policy):
             self.policy, arms, dataclasses.replace(setting, implies={"arms": "horizon"})
         )
         arrivals = np.append(floor_power(np.arange(arms), 1 / exponent), 2**62)
-        return self.having(policy=inner, arrivals=arrivals, sample=arms)
+        return self.having(policy=inner, arrivals=arrivals, sample=arms, draws_arms=False)
 
     def start(self, arms: int) -> Growth:
         return Growth(self.policy.start(arms))

@@ -64,3 +64,9 @@ def test_doubling_starts_afresh():
 def test_bad_updates_are_refused(policy, arm, reward, message):
     with pytest.raises(sims.InputError, match=message):
         bandits.Live(policy, ["a", "b"], compiled=False).update(arm, reward)
+
+
+def test_doubling_inside_first_arms_keeps_the_sample():
+    policy = bandits.FirstArms(bandits.Doubling(bandits.Greedy(), first_horizon=5), arms=2)
+    arms = drive(bandits.Live(policy, compiled=False), [0, 1], 35)
+    assert arms.count(0) == 3

@@ -267,3 +267,25 @@ def test_ucb1_index_agrees_with_mabwiser():
     for arm, theirs in peer.predict_expectations().items():
         own = rewards[arms == arm]
         assert bandits.UCB1().index(len(own), own.mean(), own.var(), 60) == pytest.approx(theirs)
+
+
+# Computed with SMPyBandits 0.9.7's computeIndex, on 4 arms: UCB, UCBV, MOSS, MOSSH(horizon=1000),
+# klUCB(tolerance=1e-12) and BayesUCB. The keys are an arm's pulls and successes, and t.
+SMPYBANDITS = {
+    (1, 0, 4): [1.66510922, 4.15888308, 0.0, 2.34977891, 0.75, 0.5527864],
+    (1, 1, 4): [2.66510922, 5.15888308, 1.0, 3.34977891, 1.0, 0.89442719],
+    (7, 3, 50): [1.48579461, 2.62834251, 0.71637555, 1.14326924, 0.8740869, 0.7686766],
+    (40, 38, 200): [1.46469978, 1.45955002, 1.02468995, 1.16404331, 0.99863066, 0.99160227],
+    (150, 20, 400): [0.41597479, 0.34924225, 0.13333333, 0.19169003, 0.24749656, 0.22672248],
+    (600, 300, 900): [0.65058104, 0.60930249, 0.5, 0.5, 0.57486573, 0.56212463],
+}
+
+
+@pytest.mark.parametrize(("pulls", "successes", "t"), SMPYBANDITS)
+def test_indices_agree_with_smpybandits(pulls, successes, t):
+    policies = [bandits.UCB1(), bandits.UCBV(1), bandits.AnytimeMOSS(), bandits.MOSS()]
+    policies += [bandits.KLUCB(), bandits.BayesUCB()]
+    problem, mean = bandits.BernoulliArms([0.5] * 4), successes / pulls
+    bound = [problem.bind(policy, 1000).policy for policy in policies]
+    ours = [policy.index(pulls, mean, mean * (1 - mean), t) for policy in bound]
+    assert ours == pytest.approx(SMPYBANDITS[pulls, successes, t], abs=1e-7)

@@ -274,3 +274,25 @@ def test_a_new_index_inherits_no_declarations():
 
     assert not Mine.rises_with_t
     assert not Mine.is_monotone
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_a_policy_on_a_sample_cannot_choose_past_it(compiled):
+    with pytest.raises(sims.PluginError, match="chose arm 3; the arms are 0 to 2"):
+        curve(bandits.InfiniteArms(), bandits.FirstArms(Always(3), arms=3), 9, compiled=compiled)
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_doubling_inside_first_arms_keeps_the_sample(compiled):
+    doubled = bandits.FirstArms(bandits.Doubling(Always(2), first_horizon=4), arms=3)
+    plain = bandits.FirstArms(Always(2), arms=3)
+    ours = curve(bandits.InfiniteArms(), doubled, 50, compiled=compiled)
+    np.testing.assert_allclose(ours, curve(bandits.InfiniteArms(), plain, 50))
+
+
+@pytest.mark.parametrize(
+    ("base", "name"), [(bandits.Policy, "choose"), (bandits.IndexPolicy, "index")]
+)
+def test_a_missing_method_is_named_before_compiling(base, name):
+    with pytest.raises(sims.PluginError, match=rf"Mine needs a method {name}\(self"):
+        bandits.BernoulliArms([0.5]).bind(type("Mine", (base,), {})(), 9)
