@@ -31,6 +31,11 @@ class Component:
             try:
                 (checked,) = adapter.validate_python((value,))
             except pydantic.ValidationError as error:
+                if isinstance(value, type) and issubclass(value, Component):
+                    raise InputError(
+                        f"{type(self).__name__}: {value.__name__} is a class: build one, "
+                        f"as {value.__name__}()"
+                    ) from None
                 reasons = dict.fromkeys(_reason(each["msg"]) for each in error.errors())
                 raise InputError(
                     f"{type(self).__name__}: {name} {' or '.join(reasons)}, not {shown(value)}"

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from sims.components import Component, shown
 from sims.engine.sweeps import Sweep
 from sims.errors import InputError
+from sims.slips import refuse_slips
 
 
 class Labelled(NamedTuple):
@@ -60,6 +61,7 @@ def _check(item: object, kind: type[Component]) -> None:
         raise InputError(f"{item.__name__} is a class: build one, as {item.__name__}()")
     if not isinstance(item, kind):
         raise InputError(f"{shown(item)} is not a {kind.__name__.lower()}")
+    refuse_slips(item)
 
 
 def _text(value: object) -> str:

@@ -72,8 +72,12 @@ class Builder:
             if grid:
                 raise InputError(f"an item of the list {name} cannot have a sweep of its own")
             return component
-        if isinstance(value, str) and _is_file(typing.get_type_hints(cls).get(name), value):
-            return self._folder / Path(value).expanduser()
+        if isinstance(value, str):
+            hint = typing.get_type_hints(cls).get(name)
+            if _is_file(hint, value):
+                return self._folder / Path(value).expanduser()
+            if isinstance(hint, type) and issubclass(hint, Component):
+                raise InputError(f'{name} should be a table: {name} = {{ use = "{value}" }}')
         return value
 
 
@@ -81,9 +85,14 @@ _MISSING = type(dataclasses.MISSING)
 
 
 def _check_declared(cls: type, given: dict[str, Any]) -> None:
-    declared = vars(cls).get("__annotations__", {})
-    if "__dataclass_fields__" not in vars(cls) and declared.keys() & given.keys():
-        raise InputError(f"{cls.__name__} needs @dataclass(frozen=True) to take parameters")
+    own = vars(cls)
+    if given and "__dataclass_fields__" not in own:
+        if "__init__" in own or own.get("__annotations__", {}).keys() & given.keys():
+            raise InputError(f"{cls.__name__} needs @dataclass(frozen=True) to take parameters")
+    elif bare := [
+        name for name in given if name in own and name not in own["__dataclass_fields__"]
+    ]:
+        raise InputError(f"{cls.__name__}: {bare[0]} needs a type annotation to be a parameter")
 
 
 def _dotted(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, list[Any]]]:

@@ -50,8 +50,10 @@ def description(text: str) -> str:
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a name that is not among those known."""
     known = list(known)
-    near = difflib.get_close_matches(name, known, n=1)
-    hint = f"did you mean {near[0]!r}?" if near else f"there are: {', '.join(known) or 'none'}"
+    spellings = {each.lower(): each for each in known}
+    near = difflib.get_close_matches(name.lower(), spellings, n=1)
+    hint = f"did you mean {spellings[near[0]]!r}?" if near else ""
+    hint = hint or f"there are: {', '.join(known) or 'none'}"
     return InputError(f"no {what} is called {name!r}; {hint}")
 
 

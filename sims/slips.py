@@ -1,0 +1,68 @@
+"""Slips in a plug-in's class that would pass unseen, or be blamed on a line of ours."""
+
+import dataclasses
+import dis
+import functools
+import inspect
+import itertools
+from types import FunctionType
+
+from sims.blaming import is_users
+from sims.components import Component
+from sims.errors import PluginError
+
+
+def refuse_slips(component: Component) -> None:
+    """Check the class of ``component``, and of each of its parts."""
+    _check_class(type(component))  # type: ignore[arg-type]
+    for part in vars(component).values():
+        if isinstance(part, Component):
+            refuse_slips(part)
+
+
+@functools.lru_cache(maxsize=256)
+def _check_class(cls: type[Component]) -> None:
+    parameters = {field.name for field in dataclasses.fields(cls) if field.init}
+    for place, owner in enumerate(cls.__mro__):
+        if not issubclass(owner, Component):
+            continue
+        declared = inspect.get_annotations(owner) if "__dataclass_fields__" in vars(owner) else {}
+        for name, member in vars(owner).items():
+            if name in parameters and name not in declared:
+                raise PluginError(
+                    f"{owner.__name__} sets {name}, but its base's default would be used: give "
+                    f"{name} a type annotation, in a class with @dataclass(frozen=True)"
+                )
+            if not isinstance(member, FunctionType) or name.startswith("_"):
+                continue
+            base = next((vars(b)[name] for b in cls.__mro__[place + 1 :] if name in vars(b)), None)
+            if isinstance(base, FunctionType) and _is_users(member) and not _is_users(base):
+                _check_override(member, base)
+
+
+def _is_users(function: FunctionType) -> bool:
+    return is_users(function.__module__, function.__code__.co_filename)
+
+
+def _check_override(method: FunctionType, base: FunctionType) -> None:
+    code, expected = method.__code__, inspect.signature(base)
+    file = method.__globals__.get("__file__", code.co_filename)
+    subject = f"{file}, line {code.co_firstlineno}: {method.__qualname__}"
+    needed = [p.name for p in expected.parameters.values() if p.kind is p.POSITIONAL_OR_KEYWORD]
+    try:
+        inspect.signature(method).bind(*needed)
+    except TypeError:
+        raise PluginError(f"{subject} should take ({', '.join(needed)})") from None
+    if expected.return_annotation in (int, float) and _returns_only_none(method):
+        raise PluginError(f"{subject} should return a number, and has no return statement with one")
+
+
+def _returns_only_none(function: FunctionType) -> bool:
+    gives_none = []
+    for before, each in itertools.pairwise(dis.get_instructions(function)):
+        if each.opname == "RETURN_CONST":
+            gives_none.append(each.argval is None)
+        elif each.opname == "RETURN_VALUE":
+            follows_none = before.opname == "LOAD_CONST" and before.argval is None
+            gives_none.append(follows_none and not each.is_jump_target)
+    return bool(gives_none) and all(gives_none)
