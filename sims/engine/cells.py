@@ -11,7 +11,6 @@ from sims.errors import RegretlabError
 from sims.protocol import Match
 
 FIRST_LOOK = 100  # fewer runs of a heavy-tailed score understate its spread
-_STANDARD_ERRORS = 2.0  # in half a 95% interval, from 100 runs on
 
 
 class Cell:
@@ -75,13 +74,17 @@ class Cell:
         vars(self).pop("simulator", None)
 
     def _look(self, precision: float) -> None:
-        scores, runs = self._tally.finals[:, 0], self.target
-        if runs > 1 and math.isfinite(mean := abs(float(scores.mean()))):
-            half_width = _STANDARD_ERRORS * float(scores.std(ddof=1)) / math.sqrt(runs)
-            if half_width <= precision * mean:
-                return
-            # The width falls as the root of the runs. Overshoot a little, to look seldom.
-            excess = half_width / max(precision * mean, half_width / 3)
+        from sims.verdicts.estimates import mean_of  # loads scipy
+
+        runs, estimate = self.target, mean_of(self._tally.finals[:, 0], "runs")
+        low, high = estimate.interval()  # the one that the ranking shows
+        reach = max(estimate.value - low, high - estimate.value)
+        allowed = precision * abs(estimate.value)
+        if reach <= allowed:
+            return
+        if math.isfinite(reach):
+            # The reach falls as the root of the runs. Overshoot a little, to look seldom.
+            excess = reach / max(allowed, reach / 3)
             wanted = min(math.ceil(runs * max(1.1 * excess**2, 1.2)), self.most)
             while self.target < wanted:
                 self.target = block_end(self.target, wanted - self.target, self.most)

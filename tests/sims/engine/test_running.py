@@ -177,8 +177,19 @@ def test_blas_has_one_thread_during_a_run_only():
 def test_precision_is_met_with_the_same_numbers_for_any_jobs():
     one, two = (sims.run(Walk(), Guesser(), precision=0.01, jobs=jobs) for jobs in (1, 3))
     assert_same_numbers(one, two)
-    score = one.scores.iloc[0]
-    assert 0.007 < 1.96 * score["stderr"] / score["mean"] <= 0.01
+    row = one.ranking().iloc[0]
+    assert 0.007 < max(row["high"] / row["mean"] - 1, 1 - row["low"] / row["mean"]) <= 0.01
+
+
+def test_precision_holds_for_the_long_end_of_a_skewed_interval():
+    class Skewed(Walk):
+        def simulate(self, policy, run):
+            run.scores[0, :] = run.feedback.lognormal(0, 1.2)
+
+    for seed in range(10):
+        result = sims.run(Skewed(), Guesser(), seed=seed, precision=0.3, compiled=False)
+        row = result.ranking().iloc[0]
+        assert row["high"] <= 1.3 * row["mean"]
 
 
 def test_precision_stops_at_the_cap_and_says_so():
