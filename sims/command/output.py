@@ -14,8 +14,10 @@ from typing import Any
 
 from sims import storage
 from sims.command.terminal import say
+from sims.errors import InputError
 from sims.locking import FolderInUse, locked
 from sims.result import Result
+from sims.verdicts.cells import Cells
 
 REPORT, FIGURES = "report.html", "figures"
 
@@ -45,12 +47,30 @@ def claimed(out: Path | None, manifest: dict[str, Any]) -> Iterator[Path]:
 
 
 def save(result: Result, folder: Path) -> None:
+    stale = _outdated_figures(result, folder)
     try:
         result.save(folder)
+        for path in stale:
+            path.unlink(missing_ok=True)
     except storage.OtherResults:
         earlier = storage.set_aside(folder, (REPORT, FIGURES))
         say(f"The study has changed, so its earlier results are now in {earlier}")
         result.save(folder)
+
+
+def _outdated_figures(result: Result, folder: Path) -> list[Path]:
+    """Our figures of a smaller study, whose names may not recur. Other files are the user's."""
+    from sims.plots.gallery import exhibits
+
+    old = storage.read_manifest(folder)
+    sides = "problems", "policies", "horizons"
+    if old is None or all(old.get(side) == result.manifest[side] for side in sides):
+        return []
+    try:
+        drawn = exhibits(Cells(storage.load(folder)))
+    except InputError:
+        return []
+    return [folder / FIGURES / f"{each.name}.svg" for each in drawn]
 
 
 def _require_related(folder: Path, new: dict[str, Any]) -> None:

@@ -2,14 +2,17 @@
 
 import contextlib
 import datetime
+import math
 import sys
 import time
 from collections.abc import Callable, Iterator
 
-from sims.command.terminal import warn
+from sims.command.terminal import printable, warn
 from sims.engine.progress import Progress
 
 Show = Callable[[Progress], None]
+
+_LONG_WAIT = 60.0  # seconds
 
 
 @contextlib.contextmanager
@@ -23,31 +26,40 @@ def showing_progress(may_redraw: bool) -> Iterator[Show]:
     screen = console.Console(stderr=True)
     with progress.Progress(progress.BarColumn(20), text, console=screen, transient=True) as bar:
         task = bar.add_task("", total=1)
-        yield lambda now: bar.update(task, completed=now.fraction, description=_status(now))
+        yield lambda now: bar.update(
+            task, completed=now.fraction, description=printable(_status(now))
+        )
 
 
 class _Log:
-    """Prints the first news and the first estimate at once, then ever more seldom."""
+    """Prints at the start, then ever more seldom; and at once if a long wait comes to light."""
 
     def __init__(self) -> None:
-        self._due, self._gap, self._has_estimate = 0.0, 2.0, False
-        self._last = ""
+        self._due, self._gap = 0.0, 10.0
+        self._announced = 0.0  # the longest wait that a line has given
+        self._alarmed_at: float | None = None
 
     def __call__(self, now: Progress) -> None:
-        is_first_estimate = now.seconds_left is not None and not self._has_estimate
-        is_due = is_first_estimate or now.cells_done == now.cells or time.monotonic() >= self._due
-        if is_due and (status := _status(now)) != self._last:
-            warn(status)
-            self._last = status
-            self._has_estimate |= is_first_estimate
-            self._due, self._gap = time.monotonic() + self._gap, min(self._gap * 1.5, 300)
+        clock, left = time.monotonic(), now.seconds_left or 0.0
+        if left < max(_LONG_WAIT, 3 * self._announced):
+            self._alarmed_at = None
+        elif self._alarmed_at is None:
+            self._alarmed_at = clock
+        # A first short run is timed badly, so an estimate must last a moment to be news.
+        is_news = self._alarmed_at is not None and clock >= self._alarmed_at + 0.5
+        if is_news or (clock >= self._due and now.cells_done < now.cells):
+            warn(_status(now))
+            self._announced = max(self._announced, left)
+            self._due, self._gap = clock + self._gap, min(self._gap * 1.5, 300)
 
 
 def _status(now: Progress) -> str:
-    parts = [f"{int(now.fraction * 100)}%", f"{now.cells_done:,} of {now.cells:,} cells"]
-    if now.seconds_left:
-        days, seconds = divmod(round(now.seconds_left + 0.5), 86_400)
-        parts.append(f"about {f'{days:,} d ' * bool(days)}{datetime.timedelta(0, seconds)} left")
+    parts = [f"{now.cells_done:,} of {now.cells:,} cells"]
+    # Estimates leave out compiling, so while that goes on only a long one means anything.
+    if now.seconds_left and (not now.compiling or now.seconds_left >= _LONG_WAIT):
+        days, seconds = divmod(math.ceil(now.seconds_left), 86_400)
+        wait = f"{days:,} d " * bool(days) + str(datetime.timedelta(0, seconds))
+        parts += [f"{int(now.fraction * 100)}%", f"about {wait} left"]
     if now.compiling:
-        parts.append("compiling")
+        parts.append(f"compiling {now.compiling}")
     return ", ".join(parts)

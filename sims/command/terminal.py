@@ -10,11 +10,11 @@ _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]
 
 
 def say(text: str = "") -> None:
-    typer.echo(_printable(text))
+    typer.echo(printable(text))
 
 
 def warn(text: str) -> None:
-    typer.echo(_printable(text), err=True)
+    typer.echo(printable(text), err=True)
 
 
 def show_table(
@@ -28,14 +28,14 @@ def show_table(
     table = Table(box=None, pad_edge=False, show_header=any(header))
     for name in header:
         if name in numeric:
-            table.add_column(Text(_printable(name)), justify="right", no_wrap=True)
+            table.add_column(Text(printable(name)), justify="right", no_wrap=True)
         else:
-            table.add_column(Text(_printable(name)), overflow="fold")
+            table.add_column(Text(printable(name)), overflow="fold")
     for row in rows:
-        table.add_row(*(Text(_printable(cell).replace("\n", " ")) for cell in row))
+        table.add_row(*(Text(printable(cell).replace("\n", " ")) for cell in row))
     Console().print(table)
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     encoding = sys.stdout.encoding or "utf-8"
     return _CONTROLS.sub(" ", text).encode(encoding, "replace").decode(encoding)

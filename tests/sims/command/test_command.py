@@ -73,6 +73,16 @@ def test_running_again_reuses_runs_and_loses_nothing(command, no_figures, monkey
     assert "race-2" in command("run race --seed 5")
 
 
+def test_a_grown_study_leaves_no_stale_figures(command):
+    command("run race --out out")
+    Path("out/figures/mine.svg").write_text("mine")
+    second = '[[problem]]\nuse = "tests.sims.toys.Coin"\nbias = 0.1\n'
+    Path("race.toml").write_text(STUDY + second + policy("one"))
+    command("run race --out out")
+    assert not Path("out/earlier").exists()
+    assert [name for name in os.listdir("out/figures") if name[0] not in "12"] == ["mine.svg"]
+
+
 def test_a_folder_with_other_results_is_refused_untouched(command, no_figures):
     command("run race --out out")
     Path("other.toml").write_text(STUDY + policy("two"))
