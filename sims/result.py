@@ -119,7 +119,7 @@ class Result:
 
     def plot(
         self,
-        kind: Literal["curves", "scaling", "spread", "sweep", "chart"] = "curves",
+        kind: Literal["curves", "scaling", "spread", "sweep", "chart"] | None = None,
         *,
         ax: "Axes | None" = None,
         metric: str | None = None,
@@ -132,15 +132,17 @@ class Result:
     ) -> "Figure":
         """Draw a figure, on ``ax`` if given, without pyplot.
 
-        By default: the main metric, a panel for each problem at its longest horizon, and a log
-        scale where the scores need one. ``name`` picks a chart by title or a sweep by group.
+        By default: the main metric's curves, a panel for each problem at its longest horizon, and
+        a log scale where the scores need one. Where only the end of a run is scored, the default
+        is "scaling" or "spread". ``name`` picks a chart by title or a sweep by group.
         """
         from sims.plots.drawing import draw
-        from sims.plots.views import View
+        from sims.plots.views import View, usual_kind
 
         chosen = [policies] if isinstance(policies, str) else policies
-        view = View(kind, metric, problem, horizon, chosen, log_x, log_y, name)
-        return draw(self._cells(), view, ax)
+        cells = self._cells()
+        kind = kind or usual_kind(cells, horizon)
+        return draw(cells, View(kind, metric, problem, horizon, chosen, log_x, log_y, name), ax)
 
     def save_figures(
         self, folder: PathLike, format: Literal["svg", "pdf", "png"] = "svg"

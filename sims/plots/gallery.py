@@ -64,16 +64,17 @@ def _of_race(cells: Cells, view: View) -> Iterator[Exhibit]:
     main, horizons = race[0].score, cells.horizons(view.problem)
     random = any(cell.score.runs > 1 for cell in race)
     lead, bands = ("Mean ", ", with pointwise 95% bands.") if random else ("Each policy's ", ".")
-    name = slug(main.metric) or "curves"
-    yield Exhibit(view, name, f"{lead}{main.metric}{bands}", 0)
-    if main.horizon == horizons[-1] and any(
-        (view.problem, cell.policy, horizon, cell.score.metric) in cells.by_key
-        for cell in race[:1]
-        for horizon in horizons[:-1]
-    ):
-        caption = f"Final {main.metric} by horizon. Bars and fitted slopes have 95% intervals."
-        yield Exhibit(replace(view, kind="scaling"), "scaling", caption, 0)
-    if random:
+    name, has_curves = slug(main.metric) or "curves", race[0].has_curve
+    if has_curves:
+        yield Exhibit(view, name, f"{lead}{main.metric}{bands}", 0)
+    if main.horizon == horizons[-1] and race[0].has_shorter_horizons:
+        caption = "Final {} by horizon. Bars and fitted slopes have 95% intervals."
+        scaling = replace(view, kind="scaling")
+        yield Exhibit(scaling, "scaling", caption.format(main.metric), 0)
+        for metric in [] if has_curves else cells.metrics(view.problem, main.horizon)[1:]:
+            other = replace(scaling, metric=metric)
+            yield Exhibit(other, f"scaling-{slug(metric)}", caption.format(metric), 2)
+    if random or not has_curves:
         caption = f"The spread of final {main.metric} over runs."
         yield Exhibit(replace(view, kind="spread"), "spread", caption, 1)
     if main.cumulative and main.horizon >= 10_000 and all(cell.mean > 0 for cell in race):

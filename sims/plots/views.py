@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from sims.verdicts.cells import Cell, Cells
 
@@ -50,3 +51,11 @@ class View:
         kept = sorted((c for c in race if places[c] < _MOST_SETTINGS), key=places.__getitem__)
         shown = [cell for cell in race if cell in kept[:MOST_POLICIES]]
         return shown, f" (the leading {len(shown)} of {len(race):,} policies)"
+
+
+def usual_kind(cells: Cells, horizon: int | None) -> Literal["curves", "scaling", "spread"]:
+    every = cells.by_key.values()
+    if any(cell.has_curve for cell in every):
+        return "curves"
+    is_series = horizon is None and any(cell.has_shorter_horizons for cell in every)
+    return "scaling" if is_series else "spread"

@@ -136,7 +136,7 @@ def _headline(rows: list[Any]) -> str:
 
 
 def _listed(names: list[str]) -> str:
-    return ", ".join(names[:4]) + f" and {len(names) - 4:,} more" * (len(names) > 4)
+    return "; ".join(names[:4]) + f" and {len(names) - 4:,} more" * (len(names) > 4)
 
 
 def _details(race: list[Cell], rows: list[Any]) -> Iterator[object]:

@@ -56,6 +56,17 @@ class Cell:
     def curve(self, column: str) -> Floats:
         return self.cells.curves(self.key, column)
 
+    @property
+    def has_curve(self) -> bool:
+        """False where only the end of a run is scored."""
+        return len(self.curve("step")) > 1
+
+    @property
+    def has_shorter_horizons(self) -> bool:
+        problem, policy, horizon, metric = self.key
+        shorter = (each for each in self.cells.horizons(problem) if each < horizon)
+        return any((problem, policy, each, metric) in self.cells.by_key for each in shorter)
+
     def other(self, metric: str) -> "Cell | None":
         """The same cell through another metric, if it has that one."""
         return self.cells.by_key.get((*self.key[:3], metric))

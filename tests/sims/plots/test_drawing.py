@@ -213,3 +213,15 @@ def test_every_horizon_is_saved_in_each_format(tmp_path, format, start):
 def test_what_cannot_be_drawn_is_named(arguments, message):
     with pytest.raises(sims.InputError, match=message):
         result_of(cell("a", NOISE)).plot(**arguments)
+
+
+def test_scores_at_the_end_alone_are_not_drawn_as_curves(tmp_path):
+    def ends(horizon, metric):
+        score, curve, finals = cell("a", NOISE / horizon, horizon=horizon, metric=metric)
+        return score | {"cumulative": False}, curve[-1:], finals
+
+    result = result_of(*(ends(n, metric) for n in (10, 100) for metric in ("regret", "errors")))
+    assert result.plot().axes[0].get_xlabel().startswith("horizon")
+    assert result.plot(horizon=10).axes[0].get_xlabel().startswith("regret after 10")
+    result.report(tmp_path / "report.html", tmp_path)
+    assert {path.stem for path in tmp_path.glob("*.svg")} == {"scaling", "scaling-errors", "spread"}
