@@ -63,8 +63,9 @@ def blend(
 ) -> None:
     """Blend the forecasts in a file into a better one, with no look-ahead."""
     from experts.blending.columns import Roles
-    from experts.blending.job import OUTPUTS, Job, run_job
+    from experts.blending.job import Job, run_job
     from experts.blending.naming import USUAL_RIVALS, built_in_rules, named_loss, named_rule
+    from experts.blending.outputs import OUTPUTS
     from sims import limits
 
     compare = compare or []

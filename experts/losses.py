@@ -215,8 +215,8 @@ def as_loss(loss: AnyLoss) -> Loss:
     name: Any = str(loss).lower().replace("-", "_").replace("0/1", "zero_one")
     if name not in LOSS_NAMES:
         close = difflib.get_close_matches(name, LOSS_NAMES, n=1)
-        hint = f"did you mean {close[0]!r}? " if close else ""
-        raise sims.InputError(f"No loss is called {loss!r}; {hint}Use {', '.join(LOSS_NAMES)}.")
+        hint = f"did you mean {close[0]!r}? Use" if close else "use"
+        raise sims.InputError(f"No loss is called {loss!r}; {hint} {', '.join(LOSS_NAMES)}.")
     return StandardLoss(name)
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from experts.blending.times import find_time_columns
+from experts.blending.times import find_time_columns, refuse_countdown
 from experts.names import INPUTS, label_reason, words_of
 from sims import Floats, InputError
 from sims.tables import Table
@@ -32,7 +32,7 @@ class Roles:
     passed: dict[str, str] = field(default_factory=dict)  # the other columns, and why
 
 
-def find_roles(table: Table, asked: Roles) -> Roles:
+def find_roles(table: Table, asked: Roles, needs_experts: bool = True) -> Roles:
     """Spell ``asked`` as the table does, and fill in its time columns and its experts."""
     target = None if asked.target is None else table.find(asked.target)
     by, key, experts = (_found(table, names) for names in (asked.by, asked.key, asked.experts))
@@ -58,7 +58,9 @@ def find_roles(table: Table, asked: Roles) -> Roles:
             if reason := reasons.get(column) or chosen or why_no_expert(table, column, outcomes):
                 passed[column] = reason
     experts = experts or [c for c in table.columns if c != target and c not in passed]
-    if not experts:
+    if not (date or asked.date):
+        refuse_countdown(table, [c for c in passed if c not in (*ignored, *by)], by)
+    if needs_experts and not experts:
         others = "; ".join(f"{column!r} is {why}" for column, why in list(passed.items())[:12])
         raise InputError(
             f"{table.path.name} has no column of forecasts{others and f' ({others})'}. "

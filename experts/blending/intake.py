@@ -18,15 +18,26 @@ from sims.tables.labels import unify
 
 
 def continued_roles(table: Table, asked: Roles, known: Settings, old: Ledger) -> Roles:
-    """The state's roles, as this table spells them. Refuses a table with other experts."""
-    for name in (*known.date, *known.experts):
+    """The state's roles, as this table spells them. Refuses a table with other experts.
+
+    A table that has only outcomes may leave out all the experts' columns.
+    """
+    others = _plain([known.target, *known.date, *known.by, *known.key, *known.passed])
+    has_experts = not set(_plain(table.columns)).issubset(others)
+    experts = known.experts if has_experts else []
+    for name in (*known.date, *experts):
         if table.first_of(name) is None:
             raise InputError(
                 f"The state is from other columns: {table.path.name} has no {name!r}. Add it "
                 "(empty, if that expert is asleep), or start a new state."
             )
     date = asked.date or known.date or ["none"]
-    roles = find_roles(table, replace(asked, date=date, experts=asked.experts or known.experts))
+    if has_experts:
+        roles = find_roles(table, replace(asked, date=date, experts=asked.experts or experts))
+    else:
+        rest = {name: "" for name in table.columns if _plain([name]) != _plain([known.target])}
+        roles = find_roles(table, replace(asked, date=date, experts=(), passed=rest), False)
+        roles = replace(roles, experts=known.experts, passed={})
     if _plain([roles.target or ""]) != _plain([known.target]):
         raise changed_option("--target", known.target, roles.target or "")
     for name in ("date", "by", "key", "experts"):
@@ -47,7 +58,8 @@ def continued_roles(table: Table, asked: Roles, known: Settings, old: Ledger) ->
                 f"The state is from other columns: it has no expert {column!r}. Pass "
                 f"--ignore {column!r}, or start a new state from the whole history."
             )
-    return replace(roles, experts=[table.find(name) for name in known.experts], passed=passed)
+    spelt = [table.first_of(name) or name for name in known.experts]
+    return replace(roles, experts=spelt, passed=passed)
 
 
 def changed_option(option: str, was: str, now: str) -> InputError:
@@ -74,7 +86,7 @@ def read_rows(
     unheard = () if old is None else np.flatnonzero(np.isnan(old.forecasts).all(axis=0))
     forecasts = np.full((len(table), len(roles.experts)), np.nan)
     for k, column in enumerate(roles.experts):
-        if not (k in unheard and table.kind(column) != "number"):
+        if column in table.columns and (k not in unheard or table.kind(column) == "number"):
             forecasts[:, k] = table.numbers(column)
     outcomes: Floats = table.numbers(roles.target) if roles.target else np.zeros(len(table))
     run = 1 if old is None else max(old.fed_in.max(), old.known_in.max()) + 1

@@ -1,19 +1,18 @@
 """One run of ``regretlab blend``: read, check, forecast, and only then write."""
 
 import contextlib
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from experts.blending.columns import BLEND, UNCHOSEN, Roles, find_roles
 from experts.blending.intake import changed_option, continued_roles, read_rows
 from experts.blending.ledger import Merged, merge
+from experts.blending.outputs import check_outputs, write_outputs
 from experts.blending.replay import replay
-from experts.blending.report import Account, write_report
+from experts.blending.report import Account
 from experts.blending.state import Settings, holding, load_state, save_state
 from experts.blending.times import day_order
 from experts.checks import Places, extent_of
@@ -23,9 +22,7 @@ from experts.scores import standings
 from sims import Floats, InputError
 from sims.components import parameters
 from sims.locking import locked
-from sims.tables import Table, read_table, write_table
-
-OUTPUTS = ("forecasts.csv", "weights.csv", "scores.csv", "report.html")
+from sims.tables import Table, read_table
 
 
 @dataclass(frozen=True)
@@ -58,7 +55,7 @@ class Job:
 
 def run_job(job: Job) -> Account:
     table = read_table(job.file)
-    _check_outputs(job)
+    check_outputs(job.out, job.file, job.state)
     with holding(job.state) if job.state else contextlib.nullcontext():
         roles, merged, settings = _take_in(job, table)
         account = _forecast(job, table, roles, merged, settings.is_date)
@@ -66,7 +63,7 @@ def run_job(job: Job) -> Account:
             # The state goes first, so that no forecast is out unless it is on record.
             if job.state:
                 save_state(job.state, replace(merged.ledger, issued=account.predictions), settings)
-            _write(job.out, table, account)
+            write_outputs(job.out, table, account)
     return account
 
 
@@ -160,44 +157,6 @@ def _forecast(job: Job, table: Table, roles: Roles, merged: Merged, is_date: boo
 def _place(table: Table, merged: Merged, entry: int) -> str:
     rows = np.flatnonzero(merged.entries == entry)
     return table.place(int(rows[0])) if len(rows) else f"row {entry + 1} of the state"
-
-
-def _write(out: Path, table: Table, account: Account) -> None:
-    roles, entries, cells = account.roles, account.merged.entries, table.frame
-    weights = pd.DataFrame(account.weights[entries], columns=roles.experts)
-    labels = cells[list(dict.fromkeys([*roles.date, *roles.by, *roles.key]))]
-    if BLEND in cells:
-        earlier = BLEND
-        while earlier in cells:
-            earlier = f"earlier {earlier}"
-        cells = cells.rename(columns={BLEND: earlier})
-    cells[BLEND] = account.predictions[entries]
-    frames = cells, pd.concat([labels, weights], axis=1), account.scores
-    for name, frame in zip(OUTPUTS, frames, strict=False):
-        write_table(frame, out / name, like=table)
-    write_report(out / OUTPUTS[-1], account)
-
-
-def _check_outputs(job: Job) -> None:
-    """Replace only what an earlier blend wrote."""
-    paths = [job.out / name for name in OUTPUTS]
-    for path in paths:
-        for what, given in (("input", job.file), ("state", job.state)):
-            if given and path.resolve() == given.resolve():
-                raise InputError(f"{path} would replace the {what}; choose another --out.")
-    if job.state and job.state.resolve() == job.out.resolve():
-        raise InputError(f"{job.out} cannot be both the state file and the output folder.")
-    there = [path for path in paths if path.exists()]
-    if there and not _is_blend(paths[0]):
-        raise InputError(
-            f"{there[0]} is not from an earlier blend; move it or choose another --out."
-        )
-
-
-def _is_blend(path: Path) -> bool:
-    with contextlib.suppress(OSError), path.open("rb") as file:
-        return re.search(rb"[,;\t|]blend\s*$", file.readline(10**7)) is not None
-    return False
 
 
 def _exactly(part: Rule | Loss) -> str:

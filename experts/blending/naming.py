@@ -31,8 +31,8 @@ def named_rule(text: str) -> Rule:
         rule = _built(find_class(name, Path.cwd(), Rule), arguments)
     else:
         close = difflib.get_close_matches(_key(name), by_key, n=1)
-        hint = f"did you mean {by_key[close[0]]}? " if close else ""
-        raise InputError(f"No rule is called {name!r}; {hint}The rules are {', '.join(rules)}.")
+        hint = f"did you mean {by_key[close[0]]}? The" if close else "the"
+        raise InputError(f"No rule is called {name!r}; {hint} rules are {', '.join(rules)}.")
     return rule
 
 

@@ -10,6 +10,8 @@ from experts.names import COUNTS_TIME, DATE, words_of
 from sims import Floats, InputError
 from sims.tables import Table
 
+_SEEN = 10_000  # rows, to tell which way a column runs
+_CLOCK = r"^(\d\d?):([0-5]\d)(?::([0-5]\d))?$"
 _PARTS_OF_A_YEAR = (("month", "day"), ("month",), ("week", "day"), ("week",), ("quarter",))
 
 
@@ -31,19 +33,20 @@ def find_time_columns(table: Table, taken: Collection[str | None], by: Sequence[
             f"{table.path.name} has dates in columns {dates[0]!r} and {dates[1]!r}; "
             "say with --date which one gives the order of the rows."
         )
-    found = dates or _counter(table, [c for c in names if re.fullmatch(COUNTS_TIME, names[c])], by)
-    for column in names:
-        if not found and table.kind(column) == "identifier" and _only_falls(table, column):
+    return dates or _counter(table, [c for c in names if re.fullmatch(COUNTS_TIME, names[c])], by)
+
+
+def refuse_countdown(table: Table, columns: Sequence[str], by: Sequence[str]) -> None:
+    """With no date, numbers that only fall hint that the file's order would look ahead."""
+    for column in columns:
+        values = pd.to_numeric(pd.Series(table.text(column)[:_SEEN]), errors="coerce")
+        groups = [table.text(name)[:_SEEN] for name in by] or np.zeros(len(values))
+        steps = values.groupby(groups).diff()
+        if (steps < 0).sum() >= 3 and not (steps > 0).any():
             raise InputError(
                 f"{table.path.name} has no dates, and column {column!r} counts down, so it may be "
                 f"newest first. Pass --date {column!r} if so, or --date none if not."
             )
-    return found
-
-
-def _only_falls(table: Table, column: str) -> bool:
-    values = pd.to_numeric(pd.Series(table.text(column)[:1000]), errors="coerce")
-    return len(values) > 3 and bool((values.diff()[1:] < 0).all())
 
 
 def _counter(table: Table, columns: Sequence[str], by: Sequence[str]) -> list[str]:
@@ -80,6 +83,9 @@ def read_times(
         times = table.numbers(first) * 1000.0 ** len(parts)
     _check_present(table, first, times)
     for place, column in enumerate(reversed(parts)):
+        if is_date and any(":" in text for text in table.text(column)[:1]):
+            times += _time_of_day(table, column)
+            continue
         values = table.numbers(column)
         _check_present(table, column, values)
         if len(parts) > 3 or ((values < 0) | (values > 999) | (values % 1 > 0)).any():
@@ -89,6 +95,18 @@ def read_times(
             )
         times += values * 1000.0**place
     return times, is_date
+
+
+def _time_of_day(table: Table, column: str) -> Floats:
+    """In microseconds."""
+    texts = table.text(column)
+    parts = pd.Series(texts).str.extract(_CLOCK).to_numpy(np.float64)
+    if (is_odd := np.isnan(parts[:, 0])).any():
+        row = int(is_odd.argmax())
+        raise InputError(
+            f"{table.place(row)}, column {column!r}: {texts[row]!r} is not a time such as 14:30."
+        )
+    return np.asarray(np.nan_to_num(parts) @ [3600e6, 60e6, 1e6])
 
 
 def day_order(table: Table, column: str) -> bool | None:

@@ -10,7 +10,7 @@ from experts.command import blend
 def feed(tmp_path, monkeypatch):
     """Run the command on a frame or on text, without the report, and give forecasts.csv."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("experts.blending.job.write_report", lambda path, account: None)
+    monkeypatch.setattr("experts.blending.outputs.write_report", lambda path, account: None)
     numbers = itertools.count()
 
     def run(table, target="y", **options):

@@ -151,7 +151,33 @@ def test_bad_input_writes_nothing(feed, text, options, said):
 def test_only_an_earlier_blend_is_replaced(feed):
     feed(HEAD, out=Path("o"))
     assert len(feed(TABLE, out=Path("o"))) == 24
-    Path("o/forecasts.csv").write_text("date,my blend\n")
-    with pytest.raises(sims.InputError, match="not from an earlier blend"):
+    filled = Path("o/forecasts.csv").read_text() + "2030-01-01,5,,,,\n"
+    Path("o/forecasts.csv").write_text(filled)
+    with pytest.raises(sims.InputError, match="has changed since"):
         feed(HEAD, out=Path("o"))
-    assert Path("o/forecasts.csv").read_text() == "date,my blend\n"
+    assert Path("o/forecasts.csv").read_text() == filled
+    Path("forecasts.csv").write_text("date,origin,blend\n")
+    with pytest.raises(sims.InputError, match="not from an earlier blend"):
+        feed(HEAD, out=Path())
+
+
+def test_a_run_that_was_cut_short_does_not_block_the_next(feed, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("experts.blending.outputs.write_report", lambda path, account: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            feed(HEAD, out=Path("o"))
+    assert len(feed(TABLE, out=Path("o"))) == 24
+
+
+def test_a_time_under_any_name_is_not_read_backwards(feed):
+    table = TABLE.drop(columns="date").assign(ts=1.7e9 + 3600 * np.arange(24))[::-1]
+    with pytest.raises(sims.InputError, match="'ts' counts down"):
+        feed(table)
+    np.testing.assert_allclose(feed(table, date=["ts"])["blend"], EXPECTED[::-1])
+
+
+def test_a_time_of_day_refines_the_date(feed):
+    table = TABLE.assign(date="2024-01-01", time=[f"{hour}:30" for hour in range(24)])[::-1]
+    np.testing.assert_allclose(feed(table, date=["date,time"])["blend"], EXPECTED[::-1])
+    with pytest.raises(sims.InputError, match="line 3, column 'time': 'late'"):
+        feed(table.replace("22:30", "late"), date=["date,time"])

@@ -67,6 +67,15 @@ def test_a_late_outcome_is_learnt_once_against_the_forecast_issued(feed, capsys)
     assert "the issued blend stands: 1." in capsys.readouterr().out
 
 
+def test_a_file_of_outcomes_needs_no_forecast_columns(feed):
+    table, options = sales(6, ("n", "s")), {"by": ["shop"]}
+    feed(pd.concat([table[:4], pending(table[4:6])]), state=STATE, **options)
+    whole = feed(table, **options)["blend"]
+    outcomes = feed(table[4:6][["shop", "date", "y"]], state=STATE, **options)
+    np.testing.assert_array_equal(outcomes["blend"], whole[4:6])
+    np.testing.assert_array_equal(feed(table[6:], state=STATE, **options)["blend"], whole[6:])
+
+
 def test_future_rows_may_wait_empty_in_the_file(feed):
     for day in (3, 4, 12):
         sheet = TABLE.copy()
@@ -121,7 +130,7 @@ def test_an_empty_column_may_turn_out_to_be_no_expert(feed, later):
         (TABLE[6:], {"rule": "BOA"}, "--rule 'MLPoly'"),
         (TABLE[6:], {"delay": 1}, "--delay '0'"),
         (TABLE[6:].assign(shop="n"), {"by": ["shop"]}, "no --by"),
-        (TABLE[6:], {"out": Path("in.csv")}, "Cannot write"),
+        (TABLE[6:], {"out": Path("in.csv")}, "is a file"),
     ],
 )
 def test_a_refused_file_leaves_the_state_as_it_was(feed, rows, options, said):
