@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from active.replacing import check_replaceable
 from sims.command.terminal import say, show_table
 from sims.errors import InputError
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 _SHOWN = 20  # rows of the order on the screen, when it is not the main output
 _MOST_SHOWN, _FEW = 1000, 3
+_ORDER_COLUMNS = ["rank", "item", "strength", "stderr", "comparisons"]
 
 
 def rank(
@@ -25,7 +27,8 @@ def rank(
         ),
     ],
     next_pairs: Annotated[
-        int | None, typer.Option("--next", metavar="N", help="Give the N pairs most worth asking.")
+        int | None,
+        typer.Option("--next", metavar="N", min=1, help="Give the N pairs most worth asking."),
     ] = None,
     out: Annotated[
         Path | None, typer.Option(help="Write the order here, or with --next the pairs.")
@@ -46,22 +49,16 @@ def rank(
     ] = None,
 ) -> None:
     """Rank items from pairwise results, with Bradley-Terry strengths and their errors."""
-    import pandas as pd
-
     from active.ranking.comparisons import Columns, read_comparisons
     from active.ranking.strengths import fit_strengths
     from sims.tables import read_table, write_table
 
     if out is not None:
-        _check_replaceable(out, files)
+        check_replaceable(out, files, _is_untouched)
     if len({file.resolve() for file in files}) < len(files):
         raise InputError("a file is given twice, which would count its results twice")
     tables = [read_table(file) for file in files]
-    named = Columns(winner, loser, items, scores, count)
-    read = [read_comparisons(t, Columns() if _is_pairs(t.columns) else named) for t in tables]
-    results = pd.concat([rows for rows, _ in read])
-    if results.empty:
-        raise InputError(f"{files[0].name} has no row with a result")
+    results, notes = read_comparisons(tables, Columns(winner, loser, items, scores, count))
     fit = fit_strengths(
         results["winner"],
         results["loser"],
@@ -75,37 +72,29 @@ def rank(
         write_table(order if pairs is None else pairs.assign(winner=""), out, like=tables[0])
 
     _show(order, top or (_SHOWN if out or next_pairs else _MOST_SHOWN))
-    drawn = results["weight"][results["draw"]].sum()
-    say(f"\n{len(order):,} items, {results['weight'].sum():,.0f} comparisons, {drawn:,.0f} drawn.")
-    for note in [note for _, notes in read for note in notes] + _warnings(fit):
+    total, drawn = results["weight"].sum(), results["weight"][results["draw"]].sum()
+    noun = "comparison" if total == 1 else "comparisons"
+    say(f"\n{len(order):,} items, {total:,.0f} {noun}, {drawn:,.0f} drawn.")
+    for note in notes + _warnings(fit):
         say(note)
-    if pairs is not None:
-        say(f"\nThe {len(pairs):,} pairs most worth asking:")
+    if pairs is not None and pairs.empty:
+        say("\nEvery pair has been compared, so with --no-repeats there is none to ask.")
+    elif pairs is not None:
+        say(f"\nThe {f'{len(pairs):,} pairs' if len(pairs) > 1 else 'pair'} most worth asking:")
         _show(pairs, _MOST_SHOWN)
     if out is not None:
         then = "" if pairs is None else " Fill in its winner column, and give it as one more FILE."
         say(f"Wrote {out}.{then}")
 
 
-def _is_pairs(columns: list[str]) -> bool:
-    return columns == ["first", "second", "chance", "compared", "information", "winner"]
-
-
-def _check_replaceable(out: Path, files: list[Path]) -> None:
-    """Only an earlier output that nobody has added to may be written over."""
+def _is_untouched(out: Path) -> bool:
+    from active.ranking.comparisons import is_asked_pairs
     from sims.tables import read_table
 
-    if not out.exists():
-        return
-    if any(file.exists() and out.samefile(file) for file in files):
-        raise InputError(f"--out {out} is an input: give another name")
-    if out.is_file() and out.stat().st_size == 0:
-        return
     old = read_table(out)
-    columns = [column for column in old.columns if column != "group"]
-    is_order = columns == ["rank", "item", "strength", "stderr", "comparisons"]
-    if not (is_order or (_is_pairs(old.columns) and old.missing("winner").all())):
-        raise InputError(f"{out} exists, and what it holds would be lost: give --out another name")
+    if is_asked_pairs(old):
+        return bool((old.text("winner") == "").all())
+    return old.columns in (_ORDER_COLUMNS, [*_ORDER_COLUMNS, "group"])
 
 
 def _warnings(fit: "Strengths") -> list[str]:
@@ -121,10 +110,6 @@ def _warnings(fit: "Strengths") -> list[str]:
             members = list(names[fit.groups == group])
             more = f" and {len(members) - _FEW:,} more" if len(members) > _FEW else ""
             warnings.append(f"  group {group}: {', '.join(members[:_FEW])}{more}")
-    keys = names.str.casefold().str.replace(r"\s+", " ", regex=True)
-    if (is_repeat := keys.duplicated()).any():
-        alike = " and ".join(map(repr, names[keys == keys[is_repeat].iloc[0]][:2]))
-        warnings.append(f"Warning: names such as {alike} count as different items.")
     return warnings
 
 

@@ -37,7 +37,12 @@ _SIDES = (
 )
 _SCORE = {"score", "scores", "goals", "points", "pts", "wins", "votes", "runs", "sets"}
 _ITEM = {"team", "item", "player", "model", "name", "option"}
-_DRAW = re.compile(r"(?:draw|drawn|tie|tied|equal|both|neither)\b.*|=", re.IGNORECASE)
+_VERDICTS = ("result", "outcome", "choice")
+_DRAW = re.compile(r"(?i)(?:draw|drawn|tie|tied|equal|both|neither)\b.*|=|1/2-1/2|½-½")
+_NOTATIONS = {  # the first item's lead, as chess and football write it
+    ("white", "black"): {"1-0": 1, "0-1": -1},
+    ("home", "away"): {"h": 1, "d": 0, "a": -1},
+}
 _YES, _NO = {"1", "1.0", "true", "yes", "y", "x"}, {"", "0", "0.0", "false", "no", "n"}
 
 
@@ -52,14 +57,36 @@ class Columns:
     count: str | None = None
 
 
-def read_comparisons(table: Table, named: Columns) -> tuple[pd.DataFrame, list[str]]:
-    """Rows of winner, loser, draw and weight, and sentences on how the table was read."""
+def read_comparisons(tables: Sequence[Table], named: Columns) -> tuple[pd.DataFrame, list[str]]:
+    """Rows of winner, loser, draw and weight, and sentences on how the tables were read."""
+    read = [_read(table, Columns() if is_asked_pairs(table) else named) for table in tables]
+    results = pd.concat([rows for rows, _ in read])
+    notes = [note for _, its_notes in read for note in its_notes]
+    if results.empty:
+        raise InputError(f"{tables[0].path.name} has no row with a result")
+    typed = results[["winner", "loser"]].to_numpy(object)
+    names = _unified(typed)
+    if (is_respelt := names != typed).any():
+        old, new = typed[is_respelt][0], names[is_respelt][0]
+        notes.append(f"Names that differ only as {old!r} and {new!r} do are taken for one item.")
+    return results.assign(winner=names[:, 0], loser=names[:, 1]), notes
+
+
+def is_asked_pairs(table: Table) -> bool:
+    """Whether ``--next`` wrote the table."""
+    return table.columns == ["first", "second", "chance", "compared", "information", "winner"]
+
+
+def _unified(typed: np.ndarray) -> np.ndarray:
+    return unify(as_cells(typed.ravel().tolist())).reshape(typed.shape)
+
+
+def _read(table: Table, named: Columns) -> tuple[pd.DataFrame, list[str]]:
     if not len(table):
         raise InputError(f"{table.path.name} has no comparisons, only a header")
     items, scores, winner = _layout(table, named)
     typed = np.array([table.text(column) for column in (*items, winner or items[0])])
-    names = unify(as_cells(typed.ravel().tolist())).reshape(typed.shape)
-    first, second = names[:2]
+    names = _unified(typed)
     lead = np.ones(len(table))  # the first item's: above 0, 0 in a draw, or NaN with no result
     if scores:
         own, other = (table.numbers(column) for column in scores)
@@ -74,6 +101,9 @@ def read_comparisons(table: Table, named: Columns) -> tuple[pd.DataFrame, list[s
         if drawn := table.first_of("draw", "tie", "is draw", "is tie", "drawn"):
             lead[_flags(table, drawn)] = 0
             how += f", except where {drawn} is set"
+        elif (verdict := table.first_of(*_VERDICTS)) and verdict not in items:
+            lead[pd.Series(table.text(verdict)).str.fullmatch(_DRAW).to_numpy(bool)] = 0
+            how += f", except where {verdict} says draw"
     weights = np.ones(len(table))
     if count := named.count or table.first_of("count", "weight", "times"):
         weights = table.numbers(count)
@@ -86,18 +116,15 @@ def read_comparisons(table: Table, named: Columns) -> tuple[pd.DataFrame, list[s
         if (is_odd := is_played & table.missing(column)).any():
             row = int(is_odd.argmax())
             notes.append(f"Warning: {table.place(row)}: {side[row]!r} is taken for an item's name.")
-    _refuse(table, is_played & (first == second), "an item is compared with itself")
-    if (is_respelt := names[:2] != typed[:2]).any():
-        old, new = typed[:2][is_respelt][0], names[:2][is_respelt][0]
-        notes.append(f"Names that differ only as {old!r} and {new!r} do are taken for one item.")
+    _refuse(table, is_played & (names[0] == names[1]), "an item is compared with itself")
     if not is_played.all():
         notes.append(
             f"Left out for want of a result: {(~is_played).sum():,} of {len(table):,} rows, "
             f"the first at {table.place(int(is_played.argmin()))}."
         )
     results = {
-        "winner": np.where(lead < 0, second, first),
-        "loser": np.where(lead < 0, first, second),
+        "winner": np.where(lead < 0, typed[1], typed[0]),
+        "loser": np.where(lead < 0, typed[0], typed[1]),
         "draw": lead == 0,
         "weight": weights,
     }
@@ -120,7 +147,7 @@ def _layout(table: Table, named: Columns) -> tuple[Two, Two | None, str | None]:
         if not named.scores and (_side(scores[1]) == _side(items[0])):
             scores = scores[::-1]
         return items, scores, None
-    if items and (winner := winner or table.first_of("result", "outcome", "choice")):
+    if items and (winner := winner or table.first_of(*_VERDICTS)):
         return items, None, winner
     listed = ", ".join(map(repr, table.columns[:12]))
     raise InputError(
@@ -154,9 +181,13 @@ def _sides(columns: Sequence[str], nouns: set[str]) -> Two | None:
 
 
 def _leads(table: Table, items: Two, winner: str, names: np.ndarray) -> np.ndarray:
-    """From a column that holds the winning item, its column's name, or a word for a draw."""
+    """From a column that holds the winning item, its column's name, a draw or a sport's code."""
     said = pd.Series(table.text(winner)).str.casefold()
     lead = np.where(said.str.fullmatch(_DRAW), 0.0, np.nan)
+    codes = _NOTATIONS.get((_side(items[0]), _side(items[1])), {})
+    if not any(name.casefold() in codes for name in pd.unique(names[:2].ravel())):
+        for code, sign in codes.items():
+            lead[said == code] = sign
     for spelling in (_side, str.casefold):
         for column, sign in zip(items, (1, -1), strict=True):
             # Bare numbers are not taken for sides: 1 and 0, or 1 and 2, could mean either.

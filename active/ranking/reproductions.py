@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 import sims
-from active.ranking import DistanceBiased, PlantedOrder, QuickSort, RandomPairs, rank
+from active.ranking import DistanceBiased, PlantedOrder, QuickSort, RandomPairs, Ranker, rank
 from sims import Reproduced
 
 _PROTOTYPE = "our separate prototype, mean of 3 seeds"
@@ -12,21 +12,33 @@ _PROTOTYPE = "our separate prototype, mean of 3 seeds"
 
 def baselines() -> Iterator[Reproduced]:
     """Cost over the planted order's, for 1,000 items."""
-    # One QuickSort varies much between runs (standard deviations 0.28 and 0.11), so it gets more
-    # of them, and its tolerance is two standard errors of a mean of three.
     for name, ranker, flips, queries, runs, reference, tolerance in [
-        ("one QuickSort", QuickSort(), 0.1, 20_000, 150, 2.48, 0.32),
-        ("one QuickSort", QuickSort(), 0.2, 20_000, 150, 1.88, 0.13),
         ("random pairs", RandomPairs(), 0.1, 20_000, 5, 1.605, 0.03),
         ("random pairs", RandomPairs(), 0.1, 50_000, 5, 1.364, 0.02),
         ("random pairs", RandomPairs(), 0.2, 50_000, 5, 1.217, 0.02),
         ("distance-biased", DistanceBiased(), 0.1, 100_000, 3, 0.999, 0.005),
         ("distance-biased", DistanceBiased(), 0.2, 100_000, 3, 1.000, 0.005),
     ]:
-        result = sims.run(PlantedOrder(1000, flips), ranker, horizon=queries, runs=runs, seed=1)
-        ratio = result.summary().set_index("metric").loc["ratio", "mean"]
         case = f"{name}, {flips:.0%} flips, {queries:,} queries"
-        yield Reproduced(case, reference, float(ratio), tolerance, _PROTOTYPE)
+        ratio = _ratio(ranker, flips, queries, runs)
+        yield Reproduced(case, reference, ratio, tolerance, _PROTOTYPE)
+
+
+def quicksort_cost() -> Iterator[Reproduced]:
+    """One sort varies too much for a mean of 3 seeds to pin it, so its reference has 1,000.
+
+    The tolerance is three standard errors of the difference, from the spread of those runs.
+    """
+    runs, source = 300, "a plain QuickSort on a stored table, mean of 1,000 runs"
+    for flips, mean, deviation in [(0.1, 2.233, 0.266), (0.2, 1.781, 0.111)]:
+        tolerance = 3 * deviation * math.sqrt(1 / runs + 1 / 1000)
+        ratio = _ratio(QuickSort(), flips, 20_000, runs)
+        yield Reproduced(f"one QuickSort, {flips:.0%} flips", mean, ratio, tolerance, source)
+
+
+def _ratio(ranker: Ranker, flips: float, queries: int, runs: int) -> float:
+    result = sims.run(PlantedOrder(1000, flips), ranker, horizon=queries, runs=runs, seed=1)
+    return float(result.summary().set_index("metric").loc["ratio", "mean"])
 
 
 def quicksort_queries() -> Iterator[Reproduced]:
@@ -45,4 +57,8 @@ def quicksort_queries() -> Iterator[Reproduced]:
     )
 
 
-REPRODUCTIONS = {"ranking-baselines": baselines, "ranking-quicksort": quicksort_queries}
+REPRODUCTIONS = {
+    "ranking-baselines": baselines,
+    "ranking-quicksort-cost": quicksort_cost,
+    "ranking-quicksort-queries": quicksort_queries,
+}

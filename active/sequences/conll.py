@@ -11,8 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sims import InputError
-from sims.tables.delimited import _as_utf8
-from sims.tables.limits import check_bytes
+from sims.tables import read_text
 
 MOST_WORDS = 5000
 _CONLLU_COLUMNS, _CONLLU_WORD, _CONLLU_TAG = 10, 1, 3
@@ -38,11 +37,7 @@ def read_sentences(path: Path) -> list[Sentence]:
 
     Columns are parted by tabs, or else by spaces. A tag that is missing or ``_`` is not yet known.
     """
-    try:
-        check_bytes(path, path.stat().st_size)
-        lines = dict(enumerate(_as_utf8(path)[0].decode().split("\n"), 1))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}; check the path.") from error
+    lines = dict(enumerate(read_text(path).split("\n"), 1))
     rows, separator = _rows(lines)
     if not rows:
         raise InputError(f"{path.name} has no sentences; give a word on each line")

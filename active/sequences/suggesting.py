@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from active.replacing import check_replaceable
 from active.sequences.conll import Sentence, read_sentences
 from active.sequences.crf import CRF
 from active.sequences.pools import check_tags
@@ -32,7 +33,7 @@ def suggest_sentences(
     sentences = read_sentences(path)
     given = sentences + [each for file in filled for each in read_sentences(file)]
     if out is not None:
-        _check_replaceable(Path(out), [path, *filled])
+        check_replaceable(Path(out), [path, *filled], _is_untouched)
     tagged = {each.words: each for each in given if each.is_tagged}  # a later tagging corrects
     waiting = list({s.words: s for s in reversed(sentences) if s.words not in tagged}.values())
     if not waiting:
@@ -74,11 +75,5 @@ def _block(sentence: Sentence, score: float) -> str:
     return "\n".join([*comments, *sentence.typed, "\n"])
 
 
-def _check_replaceable(out: Path, inputs: list[Path]) -> None:
-    """Only an earlier output with no tag in it may be written over."""
-    if not out.exists() or (out.is_file() and out.stat().st_size == 0):
-        return
-    if any(out.samefile(each) for each in inputs):
-        raise InputError(f"--out {out} is an input: give another name")
-    if not all(s.typed[0].startswith("# line = ") and not any(s.tags) for s in read_sentences(out)):
-        raise InputError(f"{out} exists, and what it holds would be lost: give --out another name")
+def _is_untouched(out: Path) -> bool:
+    return all(s.typed[0].startswith("# line = ") and not any(s.tags) for s in read_sentences(out))

@@ -23,7 +23,7 @@ from sims.tables.dialect import (
     sniff_separator,
 )
 from sims.tables.layout import HEAD_ROWS, is_remark, locate
-from sims.tables.limits import MAX_COLUMNS, check_shape
+from sims.tables.limits import MAX_COLUMNS, check_bytes, check_shape
 
 _QUOTED = rb'"(?:[^"]++|"")*+"'
 _BLOCK_BYTES = 1 << 24
@@ -46,6 +46,15 @@ def read_delimited(path: Path, header: bool | None) -> tuple[Grid, Dialect]:
         names = grid.names and formulas.restore(as_cells(grid.names)).to_pylist()
         grid = Grid(names, [formulas.restore(cells) for cells in grid.columns], grid.lines)
     return grid, Dialect("," if separator == ONE_COLUMN else separator, ".", byte_order_mark)
+
+
+def read_text(path: Path) -> str:
+    """A text file that is not a table, decoded as a table would be, with Unix line ends."""
+    try:
+        check_bytes(path, path.stat().st_size)
+        return _as_utf8(path)[0].decode()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}; check the path.") from error
 
 
 def _as_utf8(path: Path) -> tuple[bytes, bool]:

@@ -64,6 +64,18 @@ def test_growth(race):
     )
 
 
+def test_scoring_a_poor_order_is_not_quadratic(race):
+    race(
+        "Ranking 100,000 items from 10,000 queries",
+        simulate(100_000, 10_000),
+        "20 runs of a tenth the size",
+        simulate(10_000, 1000),
+        target=1,
+        scale=20,
+        rounds=2,
+    )
+
+
 @pytest.mark.parametrize(
     "ranker",
     [

@@ -1,4 +1,4 @@
-"""The loop that every ranking problem shares, and its scores."""
+"""The loop that every ranking problem shares."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,12 +7,12 @@ import numpy as np
 
 from active.arithmetic.selecting import first_numbers
 from active.ranking.answers import check_budget, no_answers
+from active.ranking.problems.scoring import CHECKPOINTS, allowance, excess_cost, reference_cost
 from active.ranking.ranker import PATIENCE, Ranker, checked_order, next_round
 from active.ranking.sorting import shuffle
-from sims import InputError, Ints, Match, Problem, Run, borrowed, compile_options
+from sims import InputError, Ints, Match, Problem, Run, borrowed
 
-MOST_SIMULATED = 100_000  # the reference order's cost is summed over every pair
-_CHECKPOINTS = 25
+MOST_SIMULATED = 100_000
 
 
 @dataclass(frozen=True)
@@ -51,17 +51,22 @@ class RankingProblem(Problem):
             raise InputError(f"{self.label} needs a horizon: the number of queries")
         check_budget(self.size, horizon, self.vary)
         pairs = self.size * (self.size - 1) // 2
-        notes = [f"There are only {pairs:,} pairs, and none is paid for twice."]
-        steps = np.unique(
-            -(-horizon * np.arange(1, _CHECKPOINTS + 1, dtype=object) // _CHECKPOINTS)
-        )
+        notes = []
+        if horizon > pairs and not self.vary:
+            notes.append(f"There are only {pairs:,} pairs, and none is paid for twice.")
+        if pairs > (most := allowance(self.size, horizon)):
+            notes.append(
+                f"Where over {most:,} pairs are out of order, regret and ratio are estimated from "
+                "an even sample of them."
+            )
+        steps = np.unique(-(-horizon * np.arange(1, CHECKPOINTS + 1, dtype=object) // CHECKPOINTS))
         return Match(
             self,
             policy,
             horizon,
             metrics=("regret", "ratio", "kendall"),
             unit="queries",
-            notes=tuple(notes) if horizon > pairs and not self.vary else (),
+            notes=tuple(notes),
             steps=steps.astype(np.int64),
             cumulative=False,
             memory=130 * (horizon if self.vary else min(horizon, pairs)) + 200 * self.size,
@@ -71,7 +76,7 @@ class RankingProblem(Problem):
         places = first_numbers(self.size)
         shuffle(places, 0, self.size, run.instance)
         hidden = self.draw(run.instance)
-        least = _reference_cost(self, hidden, run)
+        least = reference_cost(self, hidden, run)
         answers = no_answers(self.size, run.horizon, self.vary)
         state = policy.start(answers)
         is_finished = is_scored = False
@@ -86,7 +91,7 @@ class RankingProblem(Problem):
                 _answer(self, hidden, places, answers, run.steps[point], run)
             if not is_scored:
                 order = checked_order(policy, state, answers)
-                excess, swaps = _excess(self, hidden, places, order, answers.count, run)
+                excess, swaps = excess_cost(self, hidden, places, order, answers.count, run)
                 is_scored = is_finished
             run.scores[0, point] = excess
             run.scores[1, point] = 1 + excess / max(least, 1.0)
@@ -100,36 +105,3 @@ def _answer(problem: Any, hidden: Any, places: Ints, answers: Any, until: int, r
         first, second = places[answers.winners[row]], places[answers.losers[row]]
         chance = problem.upset(hidden, min(first, second), max(first, second))
         answers.record((first < second) != (run.feedback.random() < chance))
-
-
-@compile_options(inline=False, fastmath={"reassoc"})
-def _reference_cost(problem: Any, hidden: Any, run: Run) -> float:
-    hidden, total = borrowed(hidden), 0.0
-    for behind in range(problem.size):
-        run.tick(0)
-        for ahead in range(behind):
-            total += problem.upset(hidden, ahead, behind)
-    return total
-
-
-@compile_options(inline=False, fastmath={"reassoc"})
-def _excess(
-    problem: Any, hidden: Any, places: Ints, order: Ints, step: int, run: Run
-) -> tuple[float, int]:
-    """Only pairs that the two orders put differently matter, and insertion sort meets those."""
-    hidden, lined = borrowed(hidden), np.zeros(len(order), np.int64)
-    upsets, swaps = 0.0, 0
-    for count in range(len(order)):
-        run.tick(step)
-        ahead, low, high = places[order[count]], 0, count
-        while low < high:
-            middle = (low + high) // 2
-            low, high = (middle + 1, high) if lined[middle] < ahead else (low, middle)
-        passed = lined[low : count + 1]
-        for k in range(count - low):
-            upsets += problem.upset(hidden, ahead, passed[k])
-        for k in range(count - low, 0, -1):
-            passed[k] = passed[k - 1]
-        passed[0] = ahead
-        swaps += count - low
-    return swaps - 2 * upsets, swaps

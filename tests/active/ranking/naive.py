@@ -21,6 +21,19 @@ def tournament(items, flips, seed):
     return (np.triu(~is_flipped, 1) + np.triu(is_flipped, 1).T).astype(float)
 
 
+def quicksort_ratio(items, flips, seed):
+    """One sort's cost over the planted order's, as in the reference of ranking-quicksort-cost."""
+    wins, rng = tournament(items, flips, seed) > 0, np.random.default_rng([seed, 1])
+
+    def sort(block):
+        if len(block) < 2:
+            return list(block)
+        pivot = rng.choice(block)
+        return [*sort(block[wins[block, pivot]]), pivot, *sort(block[wins[pivot, block]])]
+
+    return cost(wins, sort(np.arange(items))) / cost(wins, np.arange(items))
+
+
 def matches(items, count, seed):
     """Winners and losers of random pairs under the Bradley-Terry model."""
     rng = np.random.default_rng(seed)

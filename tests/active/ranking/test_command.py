@@ -13,6 +13,9 @@ LAYOUTS = {
     "team1,score1,team2,score2\n007,1,b,0\nb,2,007,3\nc,9,007,0\nb,1,c,1\nb,,c,\n": {},
     "model_a,model_b,winner\n007,b,model_a\nb,007,007\n007,c,model_b\nb,c,tie (bothbad)\n": {},
     "a,b,winner\n007,b,007\nb,007,007\nc,007,c\nb,c,draw\n": {},
+    "winner,loser,result\n007,b,win\n007,b,\nc,007,win\nb,c,Draw\n": {},
+    "White,Black,Result\n007,b,1-0\nb,007,0-1\nc,007,1-0\nb,c,1/2-1/2\n": {},
+    "HomeTeam,AwayTeam,result\n007,b,H\nb,007,A\nc,007,H\nb,c,D\n": {},
     "p,q,r,s\n007,b,1,0\nb,007,2,3\nc,007,9,0\nb,c,1,1\n": {
         "items": ("p", "q"),
         "scores": ("r", "s"),
@@ -62,6 +65,12 @@ def test_pairs_can_be_filled_in_and_read_back_but_not_written_over(write, tmp_pa
         assert kept.read_bytes() == before
 
 
+@pytest.mark.parametrize("text", ["notes", '"a\n,,', "rank,item,strength,stderr,comparisons,mine"])
+def test_a_file_of_the_users_is_not_written_over(write, text):
+    with pytest.raises(sims.InputError, match="would be lost"):
+        rank([write("winner,loser\na,b\n")], out=write(text, "mine.csv"))
+
+
 def test_names_stay_text(write, tmp_path, capsys):
     rank([write("winner,loser\n=1+1,[red]x\n[red]x,a\x1b[2J\nNA,b\n")], out=tmp_path / "order.csv")
     printed = capsys.readouterr().out
@@ -71,14 +80,13 @@ def test_names_stay_text(write, tmp_path, capsys):
     assert "'=1+1" in (tmp_path / "order.csv").read_text()
 
 
-def test_spellings_are_merged_within_a_file_and_pointed_out_between_files(write, capsys):
+def test_spellings_are_merged_within_and_between_files(write, capsys):
     rank(
         [write("winner,loser\nAnn,Bo\nBo,Ann\nANN.,Bo\n"), write("winner,loser\nbo,Ann\n", "2.csv")]
     )
     printed = capsys.readouterr().out
-    assert "3 items" in printed
+    assert "2 items" in printed
     assert "'ANN.' and 'Ann' do are taken for one" in printed
-    assert "'Bo' and 'bo' count as different" in printed
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import pytest
 
 import active
 import sims
+from active.ranking.problems import scoring
 from tests.active.ranking import naive
 
 
@@ -52,6 +53,28 @@ def test_scores_match_a_count_over_all_pairs(blur):
     assert scores["regret"] == ours - planted
     assert scores["ratio"] == pytest.approx(ours / planted)
     assert scores["kendall"] == naive.cost(np.triu(np.ones((30, 30)), 1), hidden_order(30))
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [active.PlantedOrder(120, 0.05, blur=10), active.BradleyTerry(120)],
+    ids=["blur", "vary"],
+)
+def test_sampled_scores_are_unbiased_and_kendall_stays_exact(problem, monkeypatch):
+    exact = finals(problem, active.QuickSort(), 2, runs=12, compiled=False)
+    monkeypatch.setattr(scoring, "allowance", lambda items, queries: 100)
+    sampled = finals(problem, active.QuickSort(), 2, runs=12, compiled=False)
+    assert sampled["kendall"] == exact["kendall"]
+    assert sampled["regret"] != exact["regret"]
+    # About 1,200 pairs are seen in all, so three standard errors are under 7%.
+    assert sampled["regret"] == pytest.approx(exact["regret"], rel=0.07)
+    assert sampled["ratio"] == pytest.approx(exact["ratio"], rel=0.07)
+
+
+def test_quicksort_costs_what_a_plain_one_does():
+    theirs = [naive.quicksort_ratio(60, 0.1, seed) for seed in range(400)]
+    ours = finals(active.PlantedOrder(60), active.QuickSort(), 2000, runs=400)["ratio"]
+    assert ours == pytest.approx(np.mean(theirs), abs=3 * np.std(theirs) * (2 / 400) ** 0.5)
 
 
 @pytest.mark.parametrize("distance", [1, 5, 40])
