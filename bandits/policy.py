@@ -38,6 +38,11 @@ class Policy(sims.Policy):
     takes_new_arms: ClassVar[bool] = False  # it has ``open_arms``, so it suits GrowingArms
     follows_its_own_choices: ClassVar[bool] = False  # it cannot learn from pulls it did not plan
     restarts: ClassVar[bool] = False  # it has ``stages`` and ``stage_ends``, as Doubling does
+    bypassed_by: ClassVar = {
+        "choose": ("plan",),
+        "update": ("learn",),
+        "draw": ("log_kernel", "log_normaliser", "log_slope", "centre_and_spread"),
+    }
     # Set when the policy is bound.
     sample: ClassVar[int] = 0  # arms to draw from a reservoir before the first pull
     draws_arms: ClassVar[bool] = True  # it may go beyond its sample

@@ -5,7 +5,6 @@ Policies are tuned to its upper tail, ``P(best - mean < ε) ≈ α ε^β``.
 
 import math
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
@@ -14,7 +13,7 @@ from pydantic import BeforeValidator, Field
 
 from bandits.arm_tables import read_arms
 from bandits.setting import Fact
-from sims import Component, Floats, InputError, PluginError, Positive, Probabilities, derived
+from sims import Component, File, Floats, InputError, PluginError, Positive, Probabilities, derived
 
 _LOG_ODDS = np.linspace(-37, 37, 8193)  # covers every tail probability that 53 bits can draw
 _LOG_ODDS_STEP = float(_LOG_ODDS[1] - _LOG_ODDS[0])
@@ -68,7 +67,7 @@ class Empirical(Reservoir):
     """
 
     means: Probabilities | None = None
-    file: Path | None = None
+    file: File | None = None
     column: str | None = None
     successes: str | None = None
     trials: str | None = None

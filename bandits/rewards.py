@@ -17,6 +17,7 @@ class Rewards(Component):
 
     is_bernoulli: ClassVar[bool] = False
     longest_run: ClassVar[int] = 100_000  # the most pulls that ``draw_many`` is asked for
+    bypassed_by: ClassVar = {"draw": ("draw_many", "draw_streak")}
 
     @property
     def bounds(self) -> tuple[float, float]:

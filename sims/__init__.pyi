@@ -1,4 +1,5 @@
 from .annotations import Count as Count
+from .annotations import File as File
 from .annotations import Floats as Floats
 from .annotations import Ints as Ints
 from .annotations import Matrix as Matrix

@@ -1,6 +1,7 @@
 """Annotations that check a parameter when its policy or problem is built."""
 
-from typing import Annotated, Any, TypeAlias
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +39,11 @@ def numbers(dimensions: int, low: float = -np.inf, high: float = np.inf) -> Plai
     return PlainValidator(check)
 
 
-Vector: TypeAlias = Annotated[Floats, numbers(1)]
-Matrix: TypeAlias = Annotated[Floats, numbers(2)]
-Probabilities: TypeAlias = Annotated[Floats, numbers(1, 0, 1)]
+# These convert what they are given, so type checkers must let a list or a string through.
+Vector: TypeAlias = Annotated[Floats | Any, numbers(1)]
+Matrix: TypeAlias = Annotated[Floats | Any, numbers(2)]
+Probabilities: TypeAlias = Annotated[Floats | Any, numbers(1, 0, 1)]
+if TYPE_CHECKING:
+    File: TypeAlias = Path | Any
+else:
+    File = Path

@@ -4,8 +4,9 @@ import copy
 import dataclasses
 import functools
 import typing
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pydantic
@@ -24,6 +25,9 @@ class Component:
     may call the methods and read the attributes. Properties are worked out once, in Python.
     An attribute that is a bool or None is a constant: a branch it rules out is not compiled.
     """
+
+    # For a method, those whose faster versions in subclasses no longer call it.
+    bypassed_by: ClassVar[Mapping[str, tuple[str, ...]]] = {}
 
     def __post_init__(self) -> None:
         for name, adapter in _adapters(typing.cast(Any, type(self))).items():

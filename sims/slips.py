@@ -22,10 +22,9 @@ def refuse_slips(component: Component) -> None:
 
 @functools.lru_cache(maxsize=256)
 def _check_class(cls: type[Component]) -> None:
+    lineage = [each for each in cls.__mro__ if issubclass(each, Component)]
     parameters = {field.name for field in dataclasses.fields(cls) if field.init}
-    for place, owner in enumerate(cls.__mro__):
-        if not issubclass(owner, Component):
-            continue
+    for place, owner in enumerate(lineage):
         declared = inspect.get_annotations(owner) if "__dataclass_fields__" in vars(owner) else {}
         for name, member in vars(owner).items():
             if name in parameters and name not in declared:
@@ -33,11 +32,23 @@ def _check_class(cls: type[Component]) -> None:
                     f"{owner.__name__} sets {name}, but its base's default would be used: give "
                     f"{name} a type annotation, in a class with @dataclass(frozen=True)"
                 )
-            if not isinstance(member, FunctionType) or name.startswith("_"):
-                continue
-            base = next((vars(b)[name] for b in cls.__mro__[place + 1 :] if name in vars(b)), None)
-            if isinstance(base, FunctionType) and _is_users(member) and not _is_users(base):
-                _check_override(member, base)
+            if isinstance(member, FunctionType) and name[0] != "_" and _is_users(member):
+                bases = lineage[place + 1 :]
+                base = next((vars(each)[name] for each in bases if name in vars(each)), None)
+                if isinstance(base, FunctionType) and not _is_users(base):
+                    _check_override(member, base)
+                    _check_not_bypassed(cls, owner, name)
+
+
+def _check_not_bypassed(cls: type, owner: type, name: str) -> None:
+    for base in cls.__mro__:
+        for other in vars(base).get("bypassed_by", {}).get(name, ()):
+            inherited = getattr(cls, other, None)
+            if inherited and inherited is not vars(base).get(other) and not _is_users(inherited):
+                raise PluginError(
+                    f"{owner.__name__}.{name} would be bypassed by the inherited "
+                    f"{inherited.__qualname__}: write {other} too, or start from {base.__name__}"
+                )
 
 
 def _is_users(function: FunctionType) -> bool:

@@ -1,7 +1,6 @@
 """Rewards fixed in advance, against the best single arm."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.random import Generator
 from bandits.loop import Arms
 from bandits.problems.finite import FiniteArms
 from bandits.rewards import Rewards
-from sims import Floats, InputError, Match, Matrix, derived
+from sims import File, Floats, InputError, Match, Matrix, derived
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class RewardTable(FiniteArms):
     """
 
     table: Matrix | None = None
-    file: Path | None = None
+    file: File | None = None
     columns: list[str] | None = None
     low: float = 0.0
     high: float = 1.0

@@ -1,7 +1,6 @@
 """Finitely many arms whose means stay as they are during a run."""
 
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,7 +13,7 @@ from bandits.problems.base import NEVER, BanditProblem
 from bandits.reservoirs import AnyReservoir, Power
 from bandits.rewards import Bernoulli, BetaRewards, Gaussian, Rewards
 from bandits.setting import Fact
-from sims import Chart, Count, Floats, InputError, Ints, Match, Positive, Run, Vector
+from sims import Chart, Count, File, Floats, InputError, Ints, Match, Positive, Run, Vector
 
 _MOST_SHARES = 2000  # with more arms than this, shares are not recorded
 _MOST_RANKED_SHARES = 50
@@ -169,7 +168,7 @@ class TableArms(FixedArms):
     """
 
     means: Floats = field(init=False, repr=False)
-    file: Path
+    file: File
     column: str | None = None
     successes: str | None = None
     trials: str | None = None

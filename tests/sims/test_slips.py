@@ -55,3 +55,24 @@ def test_a_forgotten_return_is_named():
 def test_a_class_in_place_of_a_part_is_named():
     with pytest.raises(sims.InputError, match=r"build one, as Guesser\(\)"):
         Holder(inner=Guesser)
+
+
+@pytest.mark.parametrize(
+    ("base", "name"),
+    [(bandits.UCB1, "update"), (bandits.Thompson, "choose"), (bandits.Thompson, "draw")],
+)
+def test_a_method_that_a_shortcut_would_bypass_is_refused(base, name):
+    mine = type("Mine", (base,), {name: lambda self, *given: 0})
+    with pytest.raises(sims.PluginError, match=rf"Mine.{name} would be bypassed.*from Policy"):
+        sims.run(bandits.BernoulliArms([0.5]), mine(), 3)
+
+
+@pytest.mark.parametrize("base", [bandits.Bernoulli, bandits.Gaussian])
+def test_so_is_a_reward_laws_draw(base):
+    def run(base):
+        law = type("Mine", (base,), {"draw": lambda self, mean, rng: mean})()
+        return sims.run(bandits.FixedArms([0.5], rewards=law), bandits.UCB1(), 3, 1, compiled=False)
+
+    with pytest.raises(sims.PluginError, match="write draw_many too, or start from Rewards"):
+        run(base)
+    assert len(run(bandits.BetaRewards).scores) == 1
