@@ -34,7 +34,8 @@ class Estimator(Learner):
     A pool or ``Labeller`` wraps an estimator in this by itself. Without ``predict_proba``, the
     softmax of ``decision_function`` stands in. Any ``random_state`` left as None is seeded from
     the run. A Pipeline that starts with a text vectoriser or a ``ColumnTransformer`` is given the
-    documents or DataFrame as they came. While the labels are too few to fit, it predicts their frequencies or their mean.
+    documents or DataFrame as they came.
+    While the labels are too few to fit, it predicts their frequencies or their mean.
 
     >>> from sklearn.svm import SVC
     >>> Estimator(SVC()).fit([[0.0], [1.0]], ["a", "b"]).predict([[0.9]]).tolist()

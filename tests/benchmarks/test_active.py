@@ -131,11 +131,12 @@ def test_against_scikit_activeml(race, tables, name, strategy, table, queries):
 
 
 MEMORY = """
-import resource, sys, numpy as np, active, sims
+import re, sys, numpy as np, active, sims
 from scipy.sparse import csr_matrix
 
 def peak():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    # getrusage would count the parent's memory too.
+    return 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 
 def dense(rows):
     X = rng.standard_normal((rows, 50))
@@ -149,9 +150,10 @@ def sparse(rows):
 
 rng, table = np.random.default_rng(0), globals()[sys.argv[1]]
 strategy = active.Diverse(active.DensityWeighted(active.Margin()))
-sims.run(active.Pool(*table(50_000 if table is dense else 100)), strategy, 12, 1, jobs=1)
+options = {"learner": active.Logistic(), "batch": 1000}
+sims.run(active.Pool(*table(50_000 if table is dense else 100), **options), strategy, 12, 1, jobs=1)
 before = peak()
-sims.run(active.Pool(*table(int(sys.argv[2])), batch=1000), strategy, 3010, 1, jobs=1)
+sims.run(active.Pool(*table(int(sys.argv[2])), **options), strategy, 3010, 1, jobs=1)
 print(before, peak())
 """
 
