@@ -16,7 +16,7 @@ import sysconfig
 import uuid
 from collections.abc import Callable
 from pathlib import PurePath
-from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType, NoneType
 from typing import Any
 
 import cloudpickle
@@ -32,7 +32,7 @@ from sims.components import Component, State
 _LIBRARIES = {"llvmlite", "numba", "numpy", "pandas", "pycrfsuite", "scipy", "sklearn"}
 OUR_PACKAGES = {"active", "bandits", "experts", "sims"}
 _ABSENT = object()
-_PLAIN = type(None) | str | bytes | int | float | complex | np.generic
+_PLAIN = NoneType | str | bytes | int | float | complex | np.generic
 _CODE = FunctionType | Dispatcher | _Intrinsic | type
 _COMPILER_TYPES = llvmlite.ir.Type | numba.types.Type
 _UNCHANGING = _PLAIN | _CODE | _COMPILER_TYPES | ModuleType | np.ufunc | BuiltinFunctionType

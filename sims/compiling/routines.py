@@ -63,7 +63,7 @@ class Routine:
     def _type_call(self, template: Any, args: Any, kws: Any) -> Any:
         declared = inspect.signature(self.function)
         kinds = _fold(declared, args, kws)
-        if template.context.callstack.findfirst(self.function):
+        if template.context.callstack.match(self.function, kinds):
             raise cannot_compile(self.function, "it calls itself; use a loop and a stack")
         if kinds not in self._results:
             result = compile_function(self.function, kinds, *self.options)

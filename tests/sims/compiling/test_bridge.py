@@ -161,3 +161,15 @@ def test_an_unreadable_value_never_matches():
 def test_parameters_are_checked_when_built(arguments, message):
     with pytest.raises(sims.InputError, match=message):
         Part(**arguments)
+
+
+@dataclass(frozen=True)
+class Wrapper(sims.Component):
+    inner: sims.Component
+
+    def amount(self):
+        return self.inner.amount() + 1
+
+
+def test_a_wrapper_inside_itself_is_no_recursion():
+    assert sims.Kernel(amount_of, Wrapper(Wrapper(Part())))() == 4
