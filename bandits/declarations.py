@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from sims import Floats, PluginError
+from sims import FalseDeclaration, Floats, PluginError
 
 _HISTORIES = 300
 
@@ -24,7 +24,7 @@ def check_index(policy: Any, rng: Generator) -> list[str]:
             raise PluginError(f"the index is NaN {_describe(rewards, t)}")
         for name in declared:
             if fault := checks[name](policy, rewards, t, rng):
-                raise PluginError(f"{name} is declared, but {_describe(rewards, t)}, {fault}")
+                raise FalseDeclaration(f"{name} is declared, but {_describe(rewards, t)}, {fault}")
     return ["the index is never NaN", *declared]
 
 

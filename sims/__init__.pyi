@@ -24,6 +24,7 @@ from .engine.progress import Progress as Progress
 from .engine.running import run as run
 from .engine.seeding import run_streams as run_streams
 from .engine.sweeps import sweep as sweep
+from .errors import FalseDeclaration as FalseDeclaration
 from .errors import InputError as InputError
 from .errors import PluginError as PluginError
 from .errors import RegretlabError as RegretlabError

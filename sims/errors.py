@@ -20,3 +20,7 @@ class InputError(RegretlabError, ValueError):
 
 class PluginError(RegretlabError, ValueError):
     """A policy or problem broke its protocol, raised, or could not be compiled."""
+
+
+class FalseDeclaration(PluginError):
+    """A counter-example to a property that a policy declares."""

@@ -10,7 +10,7 @@ class MyUCB(bandits.IndexPolicy):
 
     c: float = 0.05
 
-    # Each declaration unlocks an exact shortcut. `regretlab check my_policy.py:MyUCB` tests them.
+    # Each declaration unlocks an exact shortcut. Running the study tests them.
     rises_with_t = True  # the index never falls as t grows
     is_monotone = True  # it never rises with pulls, and never falls with mean or variance
 

@@ -16,6 +16,7 @@ from sims.errors import InputError
 from sims.protocol import Policy, Problem
 from sims.result import Result
 from sims.studies.building import Builder
+from sims.studies.declarations import fail_false_declarations
 from sims.studies.families import bundled_studies, description, unknown
 
 _SETTINGS = ("horizon", "runs", "seed", "precision")
@@ -43,6 +44,8 @@ class Study:
             settings["runs"] = None  # the file's number was no cap
         settings |= {name: value for name, value in overrides.items() if value is not None}
         planned = plan(self.problems, self.policies, compiled=compiled, **settings)
+        if compiled:  # otherwise a debugger may be waiting in the plug-in
+            fail_false_declarations(planned.cells)
         planned.about["study"] = {"name": self.name, "description": self.description}
         return planned
 

@@ -127,6 +127,19 @@ def test_new_check_and_list(command):
     assert "did you mean 'infinite-arms'" in command("run infinite-arm", 2)
 
 
+def test_an_edit_that_makes_a_declaration_false_is_not_run(command):
+    command("new mine")
+    assert not sims.load_study("mine").plan().errors()
+    plugin = Path("mine/my_policy.py")
+    plugin.write_text(plugin.read_text().replace("math.log(t)", "100 / t"))
+    (error,) = sims.load_study("mine").plan().errors()
+    assert "rises_with_t is declared, but" in str(error)
+    Path("mine/study.toml").write_text(
+        'horizon = 9\npolicy.use = "my_policy.py:MyUCB"\nproblem.use = "bandits.RandomArms"'
+    )
+    assert "Remove that declaration" in command("run mine", 2)
+
+
 def test_reproduce_has_a_true_exit_status(command, monkeypatch):
     known = {
         "near": lambda: [sims.Reproduced("a", 1.0, 1.05, 0.1, "a book")],
