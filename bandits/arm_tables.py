@@ -81,7 +81,7 @@ def _rates(table: "Table", successes: str, trials: str) -> Floats:
 
 def _filled(table: "Table", column: str) -> Floats:
     values = table.numbers(column)
-    _refuse(table, np.isnan(values), f"{column} is empty")
+    _refuse(table, np.isnan(values), f"{column} has no value; give one, or remove the row")
     return values
 
 

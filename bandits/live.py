@@ -1,7 +1,7 @@
 """Put a policy to work, one step at a time."""
 
 import math
-import operator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,9 +10,10 @@ from numpy.random import Generator
 
 from bandits.policy import NEW_ARM, Policy
 from bandits.rewards import Bernoulli, Rewards
-from bandits.setting import Fact, Setting
+from bandits.setting import MAX_ARMS, Fact, Setting
 from sims import InputError, Kernel, PluginError, State
 from sims.compiling.handles import held, hold
+from sims.limits import HORIZON, whole
 
 _ROOM_WITH_NO_HORIZON = 10**9
 
@@ -39,20 +40,22 @@ class Live:
     def __init__(
         self,
         policy: Policy,
-        arms: int | list[Any] | None = None,
+        arms: int | Iterable[Any] | None = None,
         *,
         horizon: int | None = None,
         rewards: Rewards | None = None,
         seed: int | None = None,
         compiled: bool = True,
     ) -> None:
+        if not isinstance(rewards, Rewards | None):
+            raise InputError(f"rewards should be a law, such as BetaRewards(), not {rewards!r}")
         self.pulls = 0
         self._rewards = rewards or Bernoulli()
         self._low, self._high = self._rewards.bounds
         self._is_infinite = arms is None
         self._names = _arm_names(arms)
         self._slots = {name: slot for slot, name in enumerate(self._names)}
-        room = int(horizon or _ROOM_WITH_NO_HORIZON)
+        room = _ROOM_WITH_NO_HORIZON if horizon is None else whole("horizon", horizon, 1, HORIZON)
         facts = {} if horizon is None else {"horizon": Fact(room)}
         setting = Setting(len(self._names) or None, room, self._rewards, facts)
         bound: Any = setting.bind(policy)
@@ -88,7 +91,11 @@ class Live:
             raise InputError(f"{arm!r} is not one of the arms")
         if self._is_strict and slot != self._chosen:
             raise InputError("this policy can only be told about the arm that it has just chosen")
-        if not self._low <= reward <= self._high or math.isinf(reward):
+        try:
+            is_possible = self._low <= reward <= self._high and not math.isinf(reward)
+        except TypeError:
+            raise InputError(f"the reward {reward!r} is not a number") from None
+        if not is_possible:
             raise InputError(
                 f"the reward {reward} is not a number in [{self._low:g}, {self._high:g}]: "
                 "give Live the right rewards="
@@ -121,7 +128,9 @@ class Live:
 def _arm_names(arms: Any) -> list[Any]:
     if arms is None:
         return []
-    names = list(range(operator.index(arms)) if np.ndim(arms) == 0 else arms)
+    if isinstance(arms, str) or not isinstance(arms, Iterable):
+        return list(range(whole("arms", arms, 1, MAX_ARMS)))
+    names = sorted(arms, key=repr) if isinstance(arms, set | frozenset) else list(arms)
     if not names or None in names or len(set(names)) < len(names):
         raise InputError(f"arms should be a count above 0, or distinct names, not {arms!r}")
     return names

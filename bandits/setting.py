@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from bandits.policy import Policy
 from bandits.rewards import Rewards
 from sims import InputError, PluginError
+from sims.components import shown
 
 AnyPolicy = TypeVar("AnyPolicy", bound=Policy)
 
@@ -47,7 +48,8 @@ class Setting:
     def bind(self, policy: Any) -> Policy:
         """Check that ``policy`` suits this setting, and bind it."""
         if not isinstance(policy, Policy):
-            raise InputError(f"{getattr(policy, 'label', policy)} is not a bandit policy")
+            advice = ", but a class: build one" if isinstance(policy, type) else ""
+            raise InputError(f"{shown(policy)} is not a bandit policy{advice}")
         name = type(policy).__name__
         if self.arms is None and policy.works_on == "finite":
             raise InputError(f"{name} needs finitely many arms: use FirstArms({name}())")

@@ -70,3 +70,24 @@ def test_doubling_inside_first_arms_keeps_the_sample():
     policy = bandits.FirstArms(bandits.Doubling(bandits.Greedy(), first_horizon=5), arms=2)
     arms = drive(bandits.Live(policy, compiled=False), [0, 1], 35)
     assert arms.count(0) == 3
+
+
+@pytest.mark.parametrize("names", [{"a", "b"}, {"a": 1, "b": 2}.keys(), [(1, 2), (3,)]])
+def test_any_collection_names_the_arms(names):
+    assert bandits.Live(bandits.UCB1(), names, compiled=False).choose() in names
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"policy": bandits.UCB1}, "UCB1 is not a bandit policy, but a class"),
+        ({"arms": "ab"}, "arms should be a whole number"),
+        ({"horizon": 0}, "horizon should be a whole number"),
+        ({"rewards": (0, 5)}, "rewards should be a law"),
+        ({}, "the reward '1' is not a number"),
+    ],
+)
+def test_slips_are_named(given, message):
+    arguments = {"policy": bandits.UCB1(), "arms": 2, "compiled": False} | given
+    with pytest.raises(sims.InputError, match=message):
+        bandits.Live(**arguments).update(0, "1")

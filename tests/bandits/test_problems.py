@@ -169,7 +169,7 @@ def test_arms_from_a_file(tmp_path, text):
     ("text", "message"),
     [
         ("name,mean\na,0.2\nb,1.5\n", r"line 3: mean is outside \[0, 1\]"),
-        ("name,mean\na,0.2\nb,\n", "line 3: mean is empty"),
+        ("name,mean\na,0.2\nb,\n", "line 3: mean has no value"),
         ("wins,trials\n5,4\n1,9\n", "line 2: wins must be from 0 to trials"),
         ("wins,trials\n1,4\n0,0\n", "line 3: trials must be above 0"),
         ("x,y\n0.1,0.3\n0.2,0.9\n", "say which"),
