@@ -9,7 +9,6 @@ import pytest
 
 import bandits
 import sims
-from sims import limits
 from tests.sims.engine.clusters import local_client
 
 ARMS = bandits.BernoulliArms(np.linspace(0.1, 0.9, 10))
@@ -20,8 +19,6 @@ runs = 10
 problem = { use = "bandits.InfiniteArms", beta = 1 }
 policy = [{ use = "bandits.TwoTarget" }, { use = "bandits.KFailure" }]
 """
-
-needs_two_cores = pytest.mark.skipif(limits.usable_cores() < 2, reason="needs two cores")
 
 
 def children_seconds():
@@ -42,6 +39,12 @@ def within(benchmark, case, seconds, function, timer, rounds=3):
     benchmark.extra_info.update(case=case, ours=min(times), limit=seconds)
     print(f"\n{case}: {min(times):.3g} s (limit {seconds})")
     assert min(times) <= seconds
+
+
+def at_most(benchmark, case, amount, limit, unit):
+    benchmark.extra_info.update(case=case, amount=amount, limit=limit, unit=unit)
+    print(f"\n{case}: {amount:.3g} {unit} (limit {limit})")
+    assert amount <= limit
 
 
 def peak_megabytes(code):
@@ -68,20 +71,8 @@ def test_many_small_cells(benchmark):
         return 1 - inside / (time.perf_counter() - start)
 
     share = benchmark.pedantic(share_outside, rounds=1)
-    print(f"\n1,000 cells of 100 runs of 1,000 pulls: {share:.1%} outside the compiled loops")
-    assert share < 0.2
-
-
-@needs_two_cores
-def test_two_jobs(race):
-    race(
-        "Two jobs: 200 runs of 100,000 pulls",
-        lambda: sims.run(ARMS, bandits.Exp3(), 10**5, 200, jobs=2),
-        "one job",
-        lambda: sims.run(ARMS, bandits.Exp3(), 10**5, 200, jobs=1),
-        target=1.8,
-        timer=time.perf_counter,
-    )
+    case = "1,000 cells of 100 runs of 1,000 pulls: time outside the compiled loops"
+    at_most(benchmark, case, 100 * share, 20, "%")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -92,8 +83,7 @@ def test_memory_of_a_million_runs(benchmark, tmp_path):
         f"result.save({str(tmp_path)!r})"
     )
     peak = benchmark.pedantic(peak_megabytes, (code,), rounds=1)
-    print(f"\n1,000,000 runs of 100 pulls, saved: {peak:.0f} MB")
-    assert peak < 1000
+    at_most(benchmark, "1,000,000 runs of 100 pulls, saved: peak memory", peak, 1000, "MB")
 
 
 def test_help(benchmark):

@@ -1,0 +1,155 @@
+"""Run the benchmarks, and rewrite the tables and the chart of docs/performance.md.
+
+    python -m tests.benchmarks.publish [NAME...]
+
+A name, such as ``bandits``, reruns only that file and keeps the others' last figures.
+"""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+import bandits
+import sims
+
+HERE = Path(__file__).parent
+ROOT = HERE.parents[1]
+KEPT = ROOT / ".benchmarks"
+PAGE = ROOT / "docs" / "performance.md"
+FAMILIES = {
+    "bandits": "Bandits",
+    "experts": "Experts",
+    "active": "Active learning",
+    "ranking": "Ranking",
+    "minwise": "Hashing",
+    "engine": "Engine",
+    "tables": "Files",
+    "report": "Reports",
+}
+
+
+def measure(name):
+    """Each file has its own process, so that none warms another's cache."""
+    KEPT.mkdir(exist_ok=True)
+    arguments = [HERE / f"test_{name}.py", "-q", f"--benchmark-json={KEPT / name}.json"]
+    subprocess.run([sys.executable, "-m", "pytest", *arguments], cwd=ROOT, check=False)
+
+
+def recorded(name):
+    return [
+        each["extra_info"] for each in json.loads((KEPT / f"{name}.json").read_text())["benchmarks"]
+    ]
+
+
+def figure(value):
+    return f"{value:,.0f}" if value >= 100 else f"{float(f'{value:.3g}'):g}"
+
+
+def duration(seconds):
+    if seconds is None:
+        return ""
+    return f"{figure(seconds)} s" if seconds >= 1 else f"{float(f'{seconds * 1e3:.2g}'):g} ms"
+
+
+def race_row(race):
+    row = {"case": race["case"], "time": duration(race.get("ours")), "against": "", "result": ""}
+    if "theirs" in race:
+        speed_up, target = race["theirs"] / race["ours"], race["target"]
+        row |= {"against": race["baseline"], "result": f"{figure(speed_up)}×"}
+        wanted, is_met = target and f"{figure(target)}×", not target or speed_up >= target
+    elif "amount" in race:
+        row["result"] = f"{figure(race['amount'])} {race['unit']}"
+        wanted, is_met = f"{figure(race['limit'])} {race['unit']}", race["amount"] <= race["limit"]
+    else:
+        wanted, is_met = duration(race["limit"]), race["ours"] <= race["limit"]
+    return row | {"target": f"{wanted or ''}{'' if is_met else ', missed'}"}
+
+
+def survey_row(case):
+    return {
+        "export": case["export"],
+        "first call": duration(case["first"]),
+        "small": duration(case["small"]),
+        "study": duration(case.get("study")),
+        "command": duration(case.get("command")),
+        "large case": case["size"],
+        "large": duration(case["large"]),
+        "growth": f"{case['large'] / case['usual']:.1f}",
+        "MB": f"{case['memory']:.0f}",
+        "against": case["baseline"] or "",
+        "speed-up": f"{figure(case['theirs'] / case['large'])}×" if "theirs" in case else "",
+    }
+
+
+def command_row(case):
+    warm = " / ".join(map(duration, case["warm"]))
+    row = {"regretlab": case["command"], "cold": duration(case["cold"]), "warm": warm}
+    return row | {"peak MB": f"{case['memory']:.0f}"}
+
+
+def table(rows):
+    return sims.to_markdown(pd.DataFrame(rows)).strip()
+
+
+def draw(races):
+    """The races against a plain loop that must be won by 2x or more."""
+    races = [r for r in races if "plain" in r.get("baseline", "") and (r["target"] or 0) >= 2]
+    chart = Figure(figsize=(9, 0.8 + 0.22 * len(races)), layout="constrained")
+    ax, places = chart.subplots(), range(len(races))
+    ax.barh(places, [race["theirs"] / race["ours"] for race in races], color="#0072B2", height=0.7)
+    ax.scatter([race["target"] for race in races], places, marker="|", c="#E69F00", label="target")
+    ax.set_yticks(places, [race["case"] for race in races], fontsize=8)
+    ax.set(xscale="log", xlim=(1, None), ylim=(len(races) - 0.5, -0.5))
+    ax.set_xlabel("times faster than the plain loop (log scale)")
+    ax.xaxis.set_major_formatter("{x:,g}")
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.legend(loc="lower right", frameon=False)
+    chart.savefig(PAGE.with_suffix(".png"), dpi=110)
+
+
+def draw_the_readmes_figure():
+    policies = {
+        "UCB-V (tuned, 0.1 ln t)": bandits.FirstArms(bandits.UCBV(0.1)),
+        "subsampled greedy": bandits.SubsampledGreedy(),
+        "m-run": bandits.MRun(),
+        "two-target": bandits.TwoTarget(),
+        "CBT": bandits.CBT(),
+    }
+    problem = {"infinitely many arms with uniform means": bandits.InfiniteArms(beta=1)}
+    result = sims.run(problem, policies, 10**5, runs=1000, seed=1)
+    result.plot().savefig(PAGE.with_name("regret.png"), dpi=130)
+
+
+def publish():
+    races = {title: [r for r in recorded(name) if "case" in r] for name, title in FAMILIES.items()}
+    survey = sorted(recorded("survey"), key=lambda case: case.get("theirs", 1e9) / case["large"])
+    machine = json.loads((KEPT / "bandits.json").read_text())["machine_info"]
+    cpu = machine["cpu"]
+    parts = {
+        "machine": f"Measured on {cpu['count']} cores ({cpu['brand_raw']}), "
+        f"with Python {machine['python_version']}.",
+        "targets": "\n\n".join(
+            f"### {title}\n\n{table(map(race_row, races[title]))}" for title in races
+        ),
+        "commands": table(map(command_row, recorded("commands"))),
+        "survey": table(map(survey_row, survey)),
+    }
+    page = PAGE.read_text("utf-8")
+    for name, text in parts.items():
+        opening, closing = f"<!-- {name} -->", f"<!-- /{name} -->"
+        before, after = re.split(f"{opening}.*{closing}", page, flags=re.S)
+        page = f"{before}{opening}\n{text}\n{closing}{after}"
+    PAGE.write_text(page, "utf-8")
+    draw([race for each in races.values() for race in each])
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or [*FAMILIES, "commands", "survey"]:
+        measure(name)
+    publish()
+    draw_the_readmes_figure()
