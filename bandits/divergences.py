@@ -34,7 +34,7 @@ def kl_upper(mean: float, level: float) -> float:
 def beta_upper_quantile(a: float, b: float, tail: float) -> float:
     """The x that a Beta(a, b) draw exceeds with probability ``tail`` <= 1/2, for a, b >= 1.
 
-    Newton's method on the log tail against ln(1 - x), which is concave, from Chernoff's bound.
+    Halley's method on the log tail against ln(1 - x), which is concave, from Chernoff's bound.
     """
     trials, target = a + b - 1, math.log(tail)
     room = max(1 - kl_upper((a - 1) / trials, -target / trials), 1e-300)
@@ -42,23 +42,29 @@ def beta_upper_quantile(a: float, b: float, tail: float) -> float:
     for _ in range(50):
         fraction = _continued_fraction(b, a, room)
         log_tail = norm + b * math.log(room) + a * math.log1p(-room) + math.log(fraction / b)
-        step = (target - log_tail) * fraction * (1 - room) / b
-        room *= math.exp(step)
-        if abs(target - log_tail) < 1e-6 + 1e-14 * trials:  # the log tail is no more exact
+        slope = b / (fraction * (1 - room))
+        bend = b - (a - 1) * room / (1 - room) - slope  # the second derivative over the first
+        step = (target - log_tail) / slope
+        room *= math.exp(step / max(1 + step * bend / 2, 0.5))
+        if abs(target - log_tail) < 1e-14 * trials or abs(step * bend) < 3e-4:
             break
     return 1 - room
 
 
 def _continued_fraction(a: float, b: float, x: float) -> float:
-    """That of the incomplete beta function (DLMF 8.17.22), by Lentz's method."""
-    upper, lower = 1.0, 1 / (1 - (a + b) * x / (a + 1))
-    value = lower
-    for term in range(2, 100_000):
-        m = term // 2
-        top = -(a + m) * (a + b + m) if term % 2 else m * (b - m)
-        part = top * x / ((a + term - 1) * (a + term))
-        upper, lower = 1 + part / upper, 1 / (1 + part * lower)
-        value *= upper * lower
-        if term % 2 and abs(upper * lower - 1) < 1e-13:
+    """That of the incomplete beta function (DLMF 8.17.22), two terms at a time."""
+    value, earlier_top, earlier_bottom = 1.0, 0.0, 1.0  # the last bottom is scaled to 1
+    for m in range(100_000):
+        n = a + 2 * m
+        odd = -(a + m) * (a + b + m) * x / (n * (n + 1))
+        even = (m + 1) * (b - m - 1) * x / ((n + 1) * (n + 2))
+        top, bottom = value + odd * earlier_top, 1 + odd * earlier_bottom
+        scale, previous = 1 / (bottom + even), value
+        value, earlier_top, earlier_bottom = (
+            (top + even * value) * scale,
+            top * scale,
+            bottom * scale,
+        )
+        if abs(value - previous) < 1e-11 * value:
             break
     return value
