@@ -8,7 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from active.features.inputs import encode
-from active.features.labels import as_labels, class_number, code_labels, look_continuous
+from active.features.labels import (
+    as_labels,
+    class_number,
+    code_labels,
+    doubt_about,
+    look_continuous,
+)
 from active.features.scaling import Scaler
 from active.learners.estimator import as_learner
 from active.learners.fitting import Fit
@@ -190,6 +196,9 @@ class Labeller:
     def _plan(self, answers: dict[int, Any]) -> tuple[Learner, Floats, Any, Setting]:
         """The learner, coded labels, classes and setting for these answers, checked."""
         labels = as_labels(list(answers.values()), len(answers))
+        if self._learner is None and doubt_about(labels):
+            message = "these many whole numbers are taken as classes; for measurements, use Ridge"
+            warnings.warn(message, stacklevel=1)
         learner = self._learner or default_learner(
             self._features.is_sparse, look_continuous(labels)
         )

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from active.features.columns import Coding, Columns, FrameColumns, choose_coding
 from sims import InputError
 
-_LARGEST = 1e100  # squares and their sums must stay finite
+_LARGEST = 1e50  # fourth powers and their sums must stay finite
 _SHORTEST_INDEX = 20
 
 

@@ -40,6 +40,17 @@ def look_continuous(labels: NDArray[Any]) -> bool:
     return len(np.unique(labels)) > min(_FEW_CLASSES, max(len(labels) / 2, 2))
 
 
+def doubt_about(labels: NDArray[Any]) -> str:
+    """Why these labels could as well be measurements as classes, if they could: ages, say."""
+    values = len(distinct := set(labels.tolist()))
+    is_many = values > max(_FEW_CLASSES, len(labels) / 10) or values > max(10, 0.8 * len(labels))
+    if not is_many or look_continuous(labels):
+        return ""
+    if not all(str(value).lstrip("-").replace(".", "", 1).isdigit() for value in distinct):
+        return ""
+    return f"the {len(labels):,} labels are {values:,} different whole numbers"
+
+
 def code_labels(
     y: Any, count: int, are_classes: bool, are_few: bool = False
 ) -> tuple[Floats, NDArray[Any] | None]:

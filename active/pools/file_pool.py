@@ -2,13 +2,12 @@
 
 import dataclasses
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
 from active.pools.problem import PoolProblem
-from sims import InputError
+from sims import File, InputError
 
 Names = Annotated[tuple[str, ...], BeforeValidator(lambda x: (x,) if isinstance(x, str) else x)]
 
@@ -28,7 +27,7 @@ class FilePool(PoolProblem):
     'FilePool(path=tickets.csv, column=topic, text=[body])'
     """
 
-    path: Path
+    path: File
     column: str
     text: Names = ()
     ignore: Names = ()

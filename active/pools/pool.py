@@ -5,12 +5,21 @@ from typing import Any
 
 import numpy as np
 
+from active.learners.estimator import AnyLearner
 from active.pools.problem import PoolProblem
 from sims import InputError
 
 
 @dataclass(frozen=True)
-class Pool(PoolProblem):
+class _Data:
+    """A base of its own, so that these come before ``learner`` among the arguments."""
+
+    X: Any = field(repr=False)
+    y: Any = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Pool(PoolProblem, _Data):
     """Rows whose labels are all known, and are sold to a strategy one query at a time.
 
     ``X`` is an array, a sparse matrix, a DataFrame or a list of documents. ``y`` has the labels,
@@ -20,8 +29,7 @@ class Pool(PoolProblem):
     'Pool(4 rows, batch=2)'
     """
 
-    X: Any = field(repr=False)
-    y: Any = field(repr=False)
+    learner: AnyLearner | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

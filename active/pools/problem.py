@@ -11,7 +11,13 @@ import numpy as np
 import sims
 from active.features.duplicates import group_duplicates
 from active.features.inputs import Features, encode
-from active.features.labels import as_labels, class_number, code_labels, look_continuous
+from active.features.labels import (
+    as_labels,
+    class_number,
+    code_labels,
+    doubt_about,
+    look_continuous,
+)
 from active.features.scaling import DenseSource, source_of
 from active.learners.estimator import AnyLearner
 from active.learners.learner import Learner
@@ -87,6 +93,11 @@ class PoolProblem(sims.Problem):
         X, y = self.load()
         features = encode(X)
         y = as_labels(y, features.count)
+        if self.learner is None and (doubt := doubt_about(y)):
+            raise InputError(
+                f"{doubt}: give learner=active.Ridge() if they are measurements, or "
+                "active.Logistic() if they are classes"
+            )
         learner = self.learner or default_learner(features.is_sparse, look_continuous(y))
         truths, classes = code_labels(y, features.count, learner.is_classifier)
         if truths.min() == truths.max():

@@ -1,8 +1,8 @@
-"""Write chosen or predicted rows, whole, and never over anything of the user's."""
+"""Write chosen or predicted rows, whole, and know them again."""
 
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,24 +10,15 @@ import typer
 
 from active.features.files import LINE, added_columns, labelled_rows
 from active.suggesting.answers import added_name
-from sims import InputError, Ints
+from sims import Ints
 from sims.command.terminal import say
 from sims.tables import Table, read_table, write_table
 
 
-def check_replaceable(out: Path, inputs: Sequence[Path], label: str) -> None:
-    """Only an earlier output that nobody has labelled may be written over."""
-    if not out.exists() or (out.is_file() and out.stat().st_size == 0):
-        return
-    if any(each.exists() and out.samefile(each) for each in inputs):
-        raise InputError(f"--out {out} is an input: give another name")
-    try:
-        old = read_table(out)
-        is_untouched = bool(added_columns(old)) and not labelled_rows(old, label).size
-    except InputError:
-        is_untouched = False
-    if not is_untouched:
-        raise InputError(f"{out} exists, and what it holds would be lost: give --out another name")
+def is_unlabelled_output(label: str, path: Path) -> bool:
+    """Whether the file is an earlier output in which nobody has filled in a label."""
+    old = read_table(path)
+    return bool(added_columns(old)) and not labelled_rows(old, label).size
 
 
 def write_rows(table: Table, rows: Ints, columns: Mapping[str, Any], out: Path | None) -> None:

@@ -1,5 +1,6 @@
 """``regretlab suggest`` for a table."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,13 +12,15 @@ import active
 from active.command import DEFAULT_COUNT
 from active.features.files import labelled_rows, read_features
 from active.features.inputs import Features
+from active.features.labels import doubt_about
 from active.labeller import Labeller
 from active.learners.learner import Learner
 from active.pairing import default_learner
+from active.replacing import check_replaceable
 from active.strategies.strategy import Strategy
 from active.suggesting.answers import gather_answers
 from active.suggesting.choosing import build, describe, opening_strategy, predictions, worth_asking
-from active.suggesting.output import check_replaceable, write_rows
+from active.suggesting.output import is_unlabelled_output, write_rows
 from sims import InputError, Ints
 from sims.tables import Table, read_table
 
@@ -62,7 +65,8 @@ class _Work:
 def carry_out(request: Request) -> list[str]:
     """Write the rows, and give the lines to tell the user."""
     if request.out is not None:
-        check_replaceable(request.out, [request.path, *request.batches], request.label)
+        is_untouched = functools.partial(is_unlabelled_output, request.label)
+        check_replaceable(request.out, [request.path, *request.batches], is_untouched)
     strategy = build(request.strategy, Strategy) if request.strategy else None
     work = _read(request)
     lines = _predict(request, work) if request.predict else _suggest(request, work, strategy)
@@ -81,6 +85,8 @@ def _read(request: Request) -> _Work:
             f"every row of {table.path.name} has a label in {table.find(request.label)!r}, so none "
             "is left: the rows to choose from are those whose label is empty"
         )
+    if as_numbers is None:
+        _check_classes(request.label, labels)
     sizes = [len(labelled_rows(batch, request.label)) for batch in batches]
     empty = [batch.path.name for batch, size in zip(batches, sizes, strict=True) if not size]
     notes = (*features.notes, *(f"{name} has no label filled in." for name in empty))
@@ -90,12 +96,16 @@ def _read(request: Request) -> _Work:
     return _Work(table, features, rows, labels, learner, rest, sizes[-1] if sizes else 0)
 
 
-def _taught(request: Request, work: _Work, strategy: Strategy, relevant: str | None) -> Labeller:
-    if work.learner.is_classifier and len(set(work.labels)) > max(20, 0.8 * len(work.labels)):
+def _check_classes(label: str, labels: Any) -> None:
+    if doubt := doubt_about(labels):
+        raise InputError(f"in {label!r}, {doubt}: add --regression or --classes to say which")
+    if labels.dtype.kind != "f" and len(set(labels)) > max(20, 0.8 * len(labels)):
         raise InputError(
-            f"nearly every label in {request.label!r} is different, so they are not classes: "
-            "for measurements, add --regression"
+            f"nearly every label in {label!r} differs: if that is right, add --classes"
         )
+
+
+def _taught(request: Request, work: _Work, strategy: Strategy, relevant: str | None) -> Labeller:
     return Labeller(
         replace(work.features, notes=()),
         strategy,

@@ -198,6 +198,7 @@ REFUSED = [
     (lambda: active.Pool(np.where(X > 2, np.inf, X), Y), r"row \d+, column \d is inf"),
     (lambda: active.Pool(X, np.r_[X[1:, 0], np.inf]), "label of row 39 is infinite"),
     (lambda: active.Pool(X, X[:, 0], learner=active.Logistic()), "too many to be classes"),
+    (lambda: active.Pool(*active.Bundled("diabetes").load()), "214 different whole numbers"),
     (lambda: active.Pool(X[:, 0], Y), "a row for each example"),
     (lambda: active.Pool(X, Y, learner=LogisticRegression), "should be a learner"),
     (lambda: active.Pool(X * 0, Y).bind(active.Margin(), 5), "only 1 different rows"),
@@ -236,7 +237,7 @@ def test_bad_input_is_refused_before_any_work(attempt, message):
 )
 def test_a_strategy_that_does_not_suit_the_learner_fails_at_once(strategy, learner, message):
     with pytest.raises(sims.InputError, match=message):
-        active.Pool(X, Y, learner=learner).bind(strategy, 20)
+        active.Pool(X, Y, learner).bind(strategy, 20)
     with pytest.raises(sims.InputError, match=message):
         active.Labeller(X, strategy, learner)
 

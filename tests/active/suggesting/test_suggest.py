@@ -138,6 +138,14 @@ def test_measurements_get_a_regression(suggest):
     assert "VarianceReduction" in suggest.told
 
 
+def test_many_whole_numbers_are_not_silently_classes(suggest):
+    ages = [*np.random.default_rng(0).permutation(15) + 20, *[""] * 45]
+    table().assign(label=ages).to_csv("data.csv", index=False)
+    suggest(fails="--regression or --classes")
+    assert "probability" in suggest("--predict --classes")
+    assert "probability" not in suggest("--predict --regression")
+
+
 def test_raw_text(suggest):
     texts, y = active.Documents(rows=200, emphasis=8).load()
     texts[50] = '=1+1, "quoted"'
