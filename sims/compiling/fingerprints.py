@@ -11,12 +11,13 @@ import enum
 import functools
 import hashlib
 import inspect
+import random
 import sys
 import sysconfig
 import uuid
 from collections.abc import Callable
 from pathlib import PurePath
-from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType, NoneType
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -32,7 +33,7 @@ from sims.components import Component, State
 _LIBRARIES = {"llvmlite", "numba", "numpy", "pandas", "pycrfsuite", "scipy", "sklearn"}
 OUR_PACKAGES = {"active", "bandits", "experts", "sims"}
 _ABSENT = object()
-_PLAIN = NoneType | str | bytes | int | float | complex | np.generic
+_PLAIN = str | bytes | int | float | complex | np.generic | None
 _CODE = FunctionType | Dispatcher | _Intrinsic | type
 _COMPILER_TYPES = llvmlite.ir.Type | numba.types.Type
 _UNCHANGING = _PLAIN | _CODE | _COMPILER_TYPES | ModuleType | np.ufunc | BuiltinFunctionType
@@ -63,6 +64,17 @@ def references(function: FunctionType, lookups: list[Lookup]) -> dict[str, Any]:
         if value is not _ABSENT:
             found[name] = _narrowed(value, attributes, lookups)
     return found
+
+
+def uses_global_randomness(function: FunctionType) -> bool:
+    """Whether it calls on ``random`` or ``np.random``, which no run's seed reaches."""
+    for name, attributes in _paths(function.__code__).items():
+        value = function.__globals__.get(name)
+        if value is np and "random" in attributes:
+            value, attributes = np.random, attributes["random"]
+        if (value is np.random or value is random) and attributes.keys() - {"Generator"}:
+            return True
+    return False
 
 
 def source_of(value: Any) -> Any:

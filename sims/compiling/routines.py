@@ -26,10 +26,12 @@ from sims.compiling.fingerprints import (
     references,
     source_of,
     state_default,
+    uses_global_randomness,
 )
 from sims.compiling.pipeline import cannot_compile, compile_function
 from sims.compiling.structs import METHODS, StateType, StructType
 from sims.components import State
+from sims.errors import PluginError
 
 _ROUTINES: dict[str, "Routine"] = {}
 
@@ -66,6 +68,11 @@ class Routine:
         if template.context.callstack.match(self.function, kinds):
             raise cannot_compile(self.function, "it calls itself; use a loop and a stack")
         if kinds not in self._results:
+            if uses_global_randomness(self.function):
+                raise PluginError(
+                    f"{self.function.__code__.co_qualname} draws from random or np.random, which "
+                    "ignore the seed: use the rng that is passed in"
+                )
             result = compile_function(self.function, kinds, *self.options)
             result.fndesc.typemap = result.fndesc.calltypes = None  # large, and done with
             cpu_target.target_context.insert_user_function(self, result.fndesc, [result.library])

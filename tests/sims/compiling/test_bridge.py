@@ -173,3 +173,12 @@ class Wrapper(sims.Component):
 
 def test_a_wrapper_inside_itself_is_no_recursion():
     assert sims.Kernel(amount_of, Wrapper(Wrapper(Part())))() == 4
+
+
+def noise():
+    return np.random.rand()  # noqa: NPY002
+
+
+def test_randomness_that_ignores_the_seed_is_refused():
+    with pytest.raises(sims.PluginError, match="ignore the seed"):
+        sims.Kernel(lambda: noise())()
