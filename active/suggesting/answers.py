@@ -42,18 +42,19 @@ def _origins(table: Table, label: str, batch: Table, filled: Ints) -> Ints:
         )
     lines = batch.numbers(column)[filled]
     rows = np.searchsorted(table.lines, lines).clip(max=len(table) - 1)
-    differs = table.lines[rows] != lines
+    mismatches = {column: table.lines[rows] != lines}
     for name in table.columns:
         # A spreadsheet respells dates, and an annotator may delete columns.
         if name != label and table.kind(name) != "date" and batch.first_of(name) is not None:
-            differs |= _differ(table, rows, batch, filled, name)
-    if differs.any():
-        at = differs.argmax()
-        raise InputError(
-            f"{batch.place(filled[at])} is not the row at line {lines[at]:.0f} of "
-            f"{table.path.name}, as its {column} says; undo any sorting or editing of either "
-            "file, or copy the labels into the main file."
-        )
+            mismatches[name] = _differ(table, rows, batch, filled, name)
+    for name, differs in mismatches.items():
+        if differs.any():
+            at = differs.argmax()
+            raise InputError(
+                f"{batch.place(filled[at])} should be the row at line {lines[at]:.0f} of "
+                f"{table.path.name}, but its {name!r} does not match; undo any sorting of that "
+                "file or editing of either, or copy the labels into that file."
+            )
     return rows
 
 
