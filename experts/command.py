@@ -90,7 +90,7 @@ def blend(
     account = run_job(job)
     for sentence in account.sentences():
         say(sentence)
-    _show(account.scores)
+    _show(account.shown_scores())
     saved = f", and the state to {state}" if state else ""
     say(f"Wrote {', '.join(OUTPUTS)} to {job.out}{saved}.")
 
@@ -100,7 +100,7 @@ def _show(scores: "pd.DataFrame") -> None:
     is_expert = scores["kind"] == "expert"
     shown = scores[~is_expert | (is_expert.cumsum() <= _MOST_SHOWN)]
     measure = "rmse" if "rmse" in scores else "loss"
-    numbers = ["rows", measure, *[f"blend_{measure}"] * (scores["rows"].nunique() > 1)]
+    numbers = [name for name in ("rows", measure, f"blend_{measure}") if name in scores]
     rows = [
         [name, kind, f"{count:,}", *("" if math.isnan(mean) else f"{mean:,.6g}" for mean in means)]
         for name, kind, count, *means in shown[["name", "kind", *numbers]].itertuples(index=False)

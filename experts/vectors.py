@@ -12,6 +12,7 @@ import sims
 from sims import Floats
 
 LOWEST = -1e300
+_SAFE = 1e30  # weights within this factor of 1 are far from overflow and underflow
 _INFINITY_BITS = 0x7FF0000000000000
 _REACH = 860.0  # of an exponent of 2: products of such powers and data stay normal numbers
 _LARGEST = 2.0**_REACH
@@ -142,27 +143,22 @@ def scale(values: Floats, factor: float) -> None:
         values[k] *= factor
 
 
-def exponentiate(
-    weights: Floats, scores: Floats, rate: float, prior: Floats, shift: float
-) -> tuple[float, float]:
-    """Write ``prior * exp(rate * (scores - shift))``; return their sum and the shift used.
+def softmax(weights: Floats, scores: Floats, rate: float, prior: Floats, shift: float) -> float:
+    """Write ``prior * exp(rate * (scores - shift))``, and return the ``shift`` to pass next time.
 
     Any shift gives the same proportions. So the one given is kept until the weights near overflow
     or underflow, which spares most rounds the search for the highest score.
     """
     for _ in range(2):
+        has_weight = has_too_much = False
         for k in range(len(weights)):
-            weights[k] = prior[k] * _exp2(rate * _LOG2_E * (scores[k] - shift))
-        mass = total(weights)
-        if 1e-30 < mass < 1e30:
+            weight = weights[k] = prior[k] * _exp2(rate * _LOG2_E * (scores[k] - shift))
+            has_weight |= weight > 1 / _SAFE
+            has_too_much |= weight > _SAFE
+        if has_weight and not has_too_much:
             break
         shift = _new_shift(scores, prior)
-    return mass, shift
-
-
-def softmax(weights: Floats, scores: Floats, rate: float, awake: Floats, shift: float) -> float:
-    """Write exponential weights for the awake, and return the ``shift`` to pass next time."""
-    return exponentiate(weights, scores, rate, awake, shift)[1]
+    return shift
 
 
 @sims.compile_options(inline=False)

@@ -1,5 +1,6 @@
 """``experts.blend``: a better forecast from a table of forecasts."""
 
+import re
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -77,7 +78,7 @@ def blend(
     has_sleepers = extent_of(table, places).has_gaps
     extent_of(truth, places)
     measure.check(table, truth, places)
-    if dates is None and getattr(getattr(forecasts, "index", None), "inferred_type", "") in _TIMES:
+    if dates is None and hasattr(forecasts, "iloc") and _holds_dates(forecasts.index):
         dates = forecasts.index
     order: Ints | slice = slice(None)
     edges, due = np.array([0, len(table)]), None
@@ -95,7 +96,11 @@ def blend(
     return Fit(predictions, weights, names, rule, measure, used, series, order)
 
 
-_TIMES = ("datetime64", "datetime", "date", "period")
+def _holds_dates(index: Any) -> bool:
+    """Text counts too, since pandas.read_csv leaves dates as text unless asked."""
+    if index.inferred_type == "string":
+        return re.match(r"\d{4}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}", str(index[0])) is not None
+    return index.inferred_type in ("datetime64", "datetime", "date", "period")
 
 
 def _ranks(values: Any, what: str, rows: int) -> Ints:
@@ -109,7 +114,7 @@ def _ranks(values: Any, what: str, rows: int) -> Ints:
             labels = pd.to_datetime(labels, format="ISO8601", utc=True)
         except ValueError:
             raise sims.InputError(
-                "dates has text that is not like 2024-01-31; parse it with pandas.to_datetime."
+                "The dates have text that is not like 2024-01-31; parse it with pandas.to_datetime."
             ) from None
     ranks: Ints = pd.factorize(labels, sort=what == "dates")[0].astype(np.int64)
     if ranks.min() < 0:

@@ -34,6 +34,12 @@ class Account:
     weights: Floats
     scores: pd.DataFrame
 
+    def shown_scores(self) -> pd.DataFrame:
+        """The blend's loss stands beside the others' only if their rows differ."""
+        if self.scores["rows"].nunique() > 1:
+            return self.scores
+        return self.scores.drop(columns=["blend_loss", "blend_rmse"], errors="ignore")
+
     def sentences(self) -> list[str]:
         roles, merged, ledger = self.roles, self.merged, self.merged.ledger
         said = [f"Experts ({len(roles.experts):,}): {_listed(roles.experts)}."]
@@ -78,11 +84,14 @@ class Account:
 
 def write_report(path: Path, account: Account) -> None:
     ledger = account.merged.ledger
-    about = (
-        "Mean losses. Oracles are chosen with hindsight, for each group apart. An expert is scored "
-        "on the rows where it was awake, and the blend's loss on those rows stands beside it."
-    )
-    sections = [("", account.sentences()), ("Scores", [about, account.scores])]
+    about = "Mean losses. Oracles are chosen with hindsight"
+    about += ", for each group apart." if account.roles.by else "."
+    if "blend_loss" in (scores := account.shown_scores()):
+        about += (
+            " An expert is scored on the rows where it was awake, and the blend's loss on those "
+            "rows stands beside it."
+        )
+    sections = [("", account.sentences()), ("Scores", [about, scores])]
     labels, starts, sizes = _groups(ledger.groups)
     if account.roles.by:
         losses = pd.Series(account.loss.of(account.predictions, ledger.outcomes))

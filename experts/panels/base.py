@@ -18,7 +18,7 @@ from experts.rules.base import Rule, Setting, check_rule
 from sims import Floats
 
 Experts: TypeAlias = Annotated[int, Field(ge=1, le=10**7)]
-_MOST_CHARTED = 2000  # experts
+_MOST_CHARTED, _MOST_KEPT = 2000, 40_000  # experts, and their weights in all
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,8 @@ class Panel(sims.Problem):
         rule = policy.prepare(setting)
         judge, shifting = setting.make_judge(), setting.switches > 0
         panel = self.having(judge=judge, may_sleep=int(setting.has_sleepers), shifting=shifting)
-        charted = setting.experts if setting.experts <= _MOST_CHARTED else 0
         steps = sims.checkpoints(horizon)
+        charted = -(-len(steps) // _spacing(len(steps), setting.experts))
         return sims.Match(
             panel,
             rule,
@@ -91,7 +91,7 @@ class Panel(sims.Problem):
             told=("gradients (gradient trick)",) * setting.uses_gradient + rule.told(),
             notes=_notes(setting),
             steps=steps,
-            details=len(steps) * (1 + charted) if charted else 0,
+            details=charted * (1 + setting.experts) if setting.experts <= _MOST_CHARTED else 0,
             deterministic=not (self.is_random or rule.is_randomised()),
             memory=rule.memory() + 16 * setting.experts * (4 + setting.switches),
         )
@@ -107,6 +107,7 @@ class Panel(sims.Problem):
         state, learnt, round = sims.borrowed(states)
         totals, ever_awake, paths = sims.borrowed(tallies)
         measure, total, begun = self.judge.measure, 0.0, 0
+        spacing = _spacing(len(run.steps), len(totals))
         for point in range(len(run.steps)):
             for t in range(begun, run.steps[point]):
                 run.tick(t)
@@ -136,8 +137,8 @@ class Panel(sims.Problem):
             run.scores[0, point], run.scores[1, point] = total - best, total
             if len(run.scores) > 2:
                 run.scores[2, point] = rule.bound(learnt, begun, best)
-            if len(run.details):
-                start = point * (1 + len(totals))
+            if len(run.details) and (len(run.steps) - 1 - point) % spacing == 0:
+                start = point // spacing * (1 + len(totals))
                 run.details[start] = begun
                 for k in range(len(totals)):
                     run.details[start + 1 + k] = round.weights[k]
@@ -189,6 +190,11 @@ class LossPanel(Panel):
         self.losses(state, t, round.weights, round.forecasts, rng)
         round.prediction = vectors.dot(round.weights, round.forecasts)
         return 0.0
+
+
+def _spacing(checkpoints: int, experts: int) -> int:
+    """A wide panel's weights are kept at every so many checkpoints, counting from the last."""
+    return checkpoints * experts // _MOST_KEPT + 1
 
 
 def _least(totals: Floats, ever_awake: Floats, may_sleep: int) -> float:

@@ -19,9 +19,8 @@ _SHARES = 4  # on the grid: 1e-4 to 0.1
 
 @dataclass
 class Shares(sims.State):
-    posterior: Floats  # v, times its sum ``mass``
+    posterior: Floats  # in proportion to v
     prior: Floats
-    mass: float
     pace: Pace
     share: float
     floor: float  # share / N
@@ -68,7 +67,7 @@ class FixedShare(Rule):
             weights[k] = 1 / experts
         pace = Pace(1.0 if self.learning_rate is None else self.learning_rate, 1.0, 0.0)
         share = 0.0 if self.share is None else self.share
-        return Shares(weights, zeros(experts), 1.0, pace, share, share / experts)
+        return Shares(weights, zeros(experts), pace, share, share / experts)
 
     def vary(self, state: Shares, candidate: int) -> None:
         if self.share is None:
@@ -78,14 +77,13 @@ class FixedShare(Rule):
         state.pace.vary(candidate)
 
     def choose(self, state: Shares, round: Round, rng: np.random.Generator) -> None:
-        state.mix(round.weights, state.mass, 1.0)
+        state.mix(round.weights, vectors.total(state.posterior), 1.0)
 
     def update(self, state: Shares, round: Round) -> None:
         if self.learning_rate is None:
             state.pace.follow(round)
-        state.mix(state.prior, 1.0, 1 / state.mass)
-        rate = state.pace.rate
-        state.mass = vectors.exponentiate(state.posterior, round.regrets, rate, state.prior, 0.0)[0]
+        state.mix(state.prior, 1.0, 1 / vectors.total(state.posterior))
+        vectors.softmax(state.posterior, round.regrets, state.pace.rate, state.prior, 0.0)
 
     def has_bound(self) -> bool:
         setting = self.setting.having(switches=0)

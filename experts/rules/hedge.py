@@ -19,6 +19,7 @@ class Anytime(sims.State):
     regrets: Floats
     span: float
     first_rate: float
+    decay: float  # 1 / √t, worked out a round ahead so that no forecast waits for it
     shift: float
 
     @sims.compile_options(inline=False)
@@ -50,13 +51,14 @@ class Hedge(Rule):
         return EWA(self.learning_rate).prepare(setting)
 
     def start(self, experts: int) -> Anytime:
-        return Anytime(zeros(experts), 0.0, 0.0, 0.0)
+        return Anytime(zeros(experts), 0.0, 0.0, 1.0, 0.0)
 
     def choose(self, state: Anytime, round: Round, rng: np.random.Generator) -> None:
-        rate = state.first_rate / math.sqrt(round.t)
+        rate = state.first_rate * state.decay
         state.shift = vectors.softmax(round.weights, state.regrets, rate, round.awake, state.shift)
 
     def update(self, state: Anytime, round: Round) -> None:
+        state.decay = 1 / math.sqrt(round.t + 1)
         vectors.add(state.regrets, round.regrets)
         spread = vectors.spread(round.regrets, round.awake)
         if spread > state.span:

@@ -6,7 +6,8 @@ from experts import vectors
 
 
 def everything(values, awake, weights):
-    mass, shift = vectors.exponentiate(weights, values, 1.0, awake, 0.0)
+    shift = vectors.softmax(weights, values, 1.0, awake, 0.0)
+    mass = vectors.total(weights)
     sums = vectors.weighted_sums(values, awake)
     return mass, shift, sums, vectors.extremes(values, awake), vectors.largest_size(values)
 

@@ -6,6 +6,7 @@ from scipy.special import softmax
 import experts
 import sims
 from tests.experts import samples
+from tests.experts.samples import sales
 
 
 @pytest.mark.parametrize("delay", [0, 1, 3])
@@ -82,3 +83,15 @@ def test_each_expert_is_compared_on_the_rows_where_it_was_awake():
 def test_bad_input(arguments, options, said):
     with pytest.raises(sims.InputError, match=said):
         experts.blend(*arguments, **options)
+
+
+def test_an_index_of_dates_left_as_text_gives_the_order():
+    table = sales(8)
+    expected = experts.blend(table[list("abc")], table["y"]).predictions
+    iso, other = (
+        table.set_index(table["date"].dt.strftime(form))[::-1] for form in ("%Y-%m-%d", "%d/%m/%Y")
+    )
+    fit = experts.blend(iso[list("abc")], iso["y"])
+    np.testing.assert_array_equal(fit.predictions, expected[::-1])
+    with pytest.raises(sims.InputError, match="to_datetime"):
+        experts.blend(other[list("abc")], other["y"])

@@ -107,3 +107,15 @@ def test_a_file_is_read_in_date_order_without_its_ids(tmp_path):
 def test_bad_input(attempt, said):
     with pytest.raises(sims.InputError, match=said):
         attempt()
+
+
+def test_a_wide_panels_weights_are_charted_at_fewer_rounds_up_to_the_last():
+    rng, rule = np.random.default_rng(0), experts.EWA(5.0)
+    x, y = rng.random((101, 1000)), rng.random(101)
+    result = sims.run(experts.Forecasts(x, y), rule, compiled=False)
+    weights = experts.blend(x, y, rule, compiled=False).weights
+    named = result.charts[result.charts["series"] != "all others"]
+    rounds, who = named["x"].astype(int), named["series"].str.removeprefix("expert ").astype(int)
+    assert rounds.max() == 101
+    assert rounds.nunique() <= 40
+    np.testing.assert_allclose(named["y"], weights[rounds - 1, who], atol=1e-12)
