@@ -58,8 +58,8 @@ def square_table(table: Any, name: str) -> Floats:
         raise InputError(
             f"{name} can have at most {MOST_ORDERED:,} items: for more, use active.fit_strengths"
         )
-    if hasattr(table, "columns") and set(table.index) == set(table.columns):
-        table = table[list(table.index)]
+    if hasattr(table, "iloc") and table.ndim == 2:
+        table = _aligned(table, name)
     try:
         weights = np.array(table.toarray() if hasattr(table, "toarray") else table, np.float64)
     except (TypeError, ValueError):
@@ -71,6 +71,19 @@ def square_table(table: Any, name: str) -> Floats:
         row, column = np.argwhere(~np.isfinite(weights))[0]
         raise InputError(f"{name}[{row}, {column}] should be finite, not {weights[row, column]}")
     return weights
+
+
+def _aligned(frame: Any, name: str) -> Any:
+    """With its columns in the order of its rows, if both name the items."""
+    rows, columns = set(frame.index), set(frame.columns)
+    if rows == columns:
+        return frame[list(frame.index)]
+    if rows & columns and list(frame.index) != list(range(len(frame))):
+        raise InputError(
+            f"{name} has {min(rows ^ columns, key=str)!r} on one side only: give every item a row "
+            "and a column, as reindex(index=items, columns=items, fill_value=0) does"
+        )
+    return frame
 
 
 def _search(

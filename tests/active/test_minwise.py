@@ -98,3 +98,10 @@ def test_it_works_in_a_pipeline():
 def test_bad_input_is_named(options, documents, message):
     with pytest.raises(sims.InputError, match=message):
         MinwiseHasher(**options).transform(documents)
+
+
+def test_vowel_marks_stay_in_their_words():
+    hasher = MinwiseHasher()
+    np.testing.assert_array_equal(
+        hasher.signatures(["किताब कुतुब"]), hasher.signatures([["किताब", "कुतुब"]])
+    )

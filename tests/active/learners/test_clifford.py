@@ -6,7 +6,7 @@ from scipy import sparse, special
 
 import active
 import sims
-from active.learners.clifford import gradient, product_signs
+from active.learners.clifford_layers import gradient, product_signs
 from active.rows import as_rows
 
 ALGEBRAS = [(0, 0), (0, 1), (0, 2), (1, 1), (3, 0), (1, 3)]

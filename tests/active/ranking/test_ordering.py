@@ -61,6 +61,7 @@ def test_too_few_items(items):
     [
         ([[0, 1, 2]], "square"),
         ([["a"]], "numbers"),
+        (pd.crosstab(pd.Series(["a", "b"]), pd.Series(["b", "c"])), "'a' on one side"),
         ([[0, np.inf], [1, 0]], r"wins\[0, 1\]"),
         (np.broadcast_to(0, (ordering.MOST_ORDERED + 1,) * 2), "at most"),
     ],
