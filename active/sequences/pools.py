@@ -2,7 +2,6 @@
 
 import functools
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
@@ -125,7 +124,7 @@ class TaggedSentences(SentencePool):
     ((('cats', 'purr'), ('NOUN', 'VERB')),)
     """
 
-    file: Path | None = None
+    file: sims.File | None = None
     sentences: Annotated[list[_Tagged], Field(min_length=1)] | None = field(
         default=None, repr=False
     )

@@ -58,16 +58,16 @@ def suggest_sentences(
         temporary.write_text(text, encoding="utf-8")
     how = f"by a CRF trained on {len(tagged):,}" if tagged else "at random, as none is tagged yet"
     partly = len({s.words for s in given if any(s.tags) and s.words not in tagged})
-    return (
-        f"Wrote {len(chosen):,} of {len(waiting):,} untagged sentences "
-        f"({sum(len(each.words) for each in chosen):,} tokens) to {out}, chosen {how}.\n"
-        + (
-            f"Sentences tagged only in part, which count as untagged: {partly:,}.\n"
-            if partly
-            else ""
-        )
-        + f"Fill in their tags, then run again with --labels {out} and another --out.\n"
-    )
+    tokens = sum(len(each.words) for each in chosen)
+    said = [
+        f"Wrote {len(chosen):,} of {len(waiting):,} untagged sentences ({tokens:,} tokens) to "
+        f"{out}, chosen {how}."
+    ]
+    if partly:
+        said.append(f"Sentences tagged only in part, which count as untagged: {partly:,}.")
+    batches = " ".join(map(str, [*filled, out]))
+    said.append(f"Fill in their tags, then run again with --labels {batches} and another --out.")
+    return "\n".join([*said, ""])
 
 
 def _block(sentence: Sentence, score: float) -> str:

@@ -2,7 +2,6 @@
 
 import functools
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,7 @@ class TableFile(sims.Problem):
     ``date`` say otherwise. The result's notes list the columns taken.
     """
 
-    path: Path
+    file: sims.File
     experts: tuple[str, ...] = field(default=(), repr=False, kw_only=True)
     date: str | None = field(default=None, repr=False, kw_only=True)
     day_first: bool | None = field(default=None, repr=False, kw_only=True)
@@ -46,7 +45,7 @@ class TableFile(sims.Problem):
         from experts.blending.intake import read_rows
         from sims.tables import read_table
 
-        table = read_table(self.path)
+        table = read_table(self.file)
         date = () if self.date is None else (self.date,)
         roles = find_roles(table, Roles(target, date, experts=self.experts))
         rows = read_rows(table, roles, self.day_first, None, None)[0]

@@ -8,7 +8,7 @@ from pydantic import PlainValidator
 
 from active.ranking.ordering import best_order, square_table
 from active.ranking.problems.loop import RankingProblem
-from sims import Floats, InputError, Match, derived
+from sims import File, Floats, InputError, Match, derived
 
 
 def _weights(table: Any) -> Floats:
@@ -29,7 +29,7 @@ class PreferenceTable(RankingProblem):
     """
 
     wins: Annotated[Floats, PlainValidator(_weights)] | None = None
-    file: Path | None = None
+    file: File | None = None
     answers_vary: bool = False
     upsets: Any = derived()  # [behind, ahead], by places in the reference order
 
