@@ -27,6 +27,7 @@ from active.strategies.strategy import Strategy
 from active.view import View, new_view
 from sims import Floats, InputError, Ints
 from sims.engine.blocks import new_signals
+from sims.limits import whole
 
 _ROWS_FOR_STABILITY = 2000
 
@@ -71,10 +72,14 @@ class Labeller:
             self._learner = None if learner is None else as_learner(learner)
         except InputError as error:
             raise InputError(f"Labeller: learner {error}") from None
-        self._features, self._strategy = encode(X), Margin() if strategy is None else strategy
+        if not (isinstance(max_hours, int | float) and max_hours > 0):
+            raise InputError(f"Labeller: max_hours should be above 0, not {max_hours!r}")
+        self._features = encode(X, self._learner is not None and self._learner.takes_raw)
+        self._strategy = Margin() if strategy is None else strategy
         self._relevant, self._max_hours = relevant, max_hours
+        self._is_uneven = not standardise and self._features.is_uneven
         self._scaler = Scaler(self._features, standardise, self._learner)
-        self._rng = np.random.default_rng(seed)
+        self._rng = np.random.default_rng(whole("seed", seed, 0, 2**64))
         self._order = self._rng.permutation(self._features.count)
         self._answers: dict[int, Any] = {}
         self._job: _Job | None = None
@@ -211,7 +216,14 @@ class Labeller:
                 if classes is None or len(classes) > 1:
                     raise
                 relevant = 1  # yet to be found
-        setting = setting_of(self._features, count, labels=len(labels), relevant=relevant)
+        setting = setting_of(
+            self._features,
+            count,
+            labels=len(labels),
+            relevant=relevant,
+            names=classes,
+            is_uneven=self._is_uneven,
+        )
         if self._job is None or self._job.setting.classes != count:
             pair(learner, self._strategy, setting)
         return learner, codes, classes, setting

@@ -22,9 +22,11 @@ class Setting:
     is_sparse: bool = False
     is_text: bool = False  # so each run has its own vocabulary
     has_negatives: bool = False
+    is_uneven: bool = False  # the learner meets columns of very different sizes
     is_simulated: bool = False
     is_stream: bool = False
     relevant: int | None = None  # the class being searched for
+    names: Any = None  # of the classes, sorted, as the user gave them
 
     @property
     def row_seconds(self) -> float:

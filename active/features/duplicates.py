@@ -11,8 +11,11 @@ from sims.hashing import GOLDEN, mixed
 _CHUNK = 2**16  # values hashed at a time
 
 
-def group_duplicates(matrix: Any) -> Ints:
-    """A number from 0 for each row, which equal rows share. Rows are told by a 64-bit hash."""
+def group_duplicates(matrix: Any, wording: NDArray[np.uint64] | None = None) -> Ints:
+    """A number from 0 for each row, which equal rows share. Rows are told by a 64-bit hash.
+
+    ``wording`` is a hash of whatever else must be equal.
+    """
     import pandas as pd
 
     count, width = matrix.shape
@@ -26,6 +29,8 @@ def group_duplicates(matrix: Any) -> Ints:
             entries = _hashed(part.data, part.indices) * (part.data != 0)
             sums = np.concatenate([np.zeros(1, np.uint64), entries.cumsum()])
             hashes[first : first + step] = np.diff(sums[part.indptr])
+    if wording is not None:
+        hashes += wording
     groups: Ints = pd.factorize(hashes)[0].astype(np.int64, copy=False)
     return groups
 

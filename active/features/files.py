@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from active.features.inputs import Features, encode_columns, encode_documents
 from active.features.labels import look_continuous
-from sims import InputError
+from sims import InputError, Ints
 from sims.tables import Table
 from sims.tables.cells import as_cells
 from sims.tables.labels import unify
@@ -50,36 +50,39 @@ def added_columns(table: Table) -> list[str]:
     return [column for column in table.columns[-3:] if column.replace(PREFIX, "") in ours]
 
 
-def labelled_rows(table: Table, label: str) -> NDArray[np.int64]:
+def labelled_rows(table: Table, label: str) -> Ints:
     """The rows whose label is neither empty nor a question mark."""
     return np.flatnonzero(~table.missing(label) & (table.text(label) != "?"))
 
 
-def read_labels(parts: Sequence[tuple[Table, str]], as_numbers: bool | None) -> NDArray[Any]:
-    """The labels of each table's ``labelled_rows``, end to end.
+def read_labels(
+    label: str, parts: Sequence[tuple[Table, Ints]], as_numbers: bool | None
+) -> NDArray[Any]:
+    """The labels of these rows of each table, end to end.
 
     They are floats for a regression, which is told from the labels if ``as_numbers`` is None.
     Else they are text, with one spelling for each class: "Spam" is "spam", and "1.0" is "1".
     """
-    rows = [(table, label, labelled_rows(table, label)) for table, label in parts]
-    texts = np.concatenate([table.text(label)[which] for table, label, which in rows])
+    texts = np.concatenate([table.text(label)[which] for table, which in parts])
     try:
-        numbers = np.concatenate([table.numbers(label)[which] for table, label, which in rows])
+        numbers = np.concatenate([table.numbers(label)[which] for table, which in parts])
     except InputError:
-        if as_numbers or _are_mostly_measurements(parts):
+        if as_numbers or any(_are_mostly_measurements(table, label) for table, _ in parts):
             raise
         return unify(as_cells(texts.tolist()))
-    if as_numbers or (as_numbers is None and look_continuous(numbers)):
+    are_all_numbers = not np.isnan(numbers).any()  # "None" may be a class
+    if as_numbers or (as_numbers is None and look_continuous(numbers[~np.isnan(numbers)])):
+        if not are_all_numbers:
+            word = texts[np.isnan(numbers).argmax()]
+            raise InputError(f"the label {word!r} is not a measurement: leave it empty, or put ?")
         return numbers
-    if np.isnan(numbers).any():
+    if not are_all_numbers:
         return unify(as_cells(texts.tolist()))
     _, firsts, classes = np.unique(numbers, return_index=True, return_inverse=True)
     spelt: NDArray[Any] = texts[firsts[classes]]
     return spelt
 
 
-def _are_mostly_measurements(parts: Sequence[tuple[Table, str]]) -> bool:
+def _are_mostly_measurements(table: Table, label: str) -> bool:
     """Whether a word among these labels is more likely a slip than a class."""
-    return any(
-        table.kind(label) == "number" and len(set(table.text(label))) > 20 for table, label in parts
-    )
+    return table.kind(label) == "number" and len(set(table.text(label))) > 20

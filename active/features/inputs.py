@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 
 from active.features.columns import Coding, Columns, FrameColumns, choose_coding
 from sims import InputError
+from sims.hashing import mixed
 
 _LARGEST = 1e50  # fourth powers and their sums must stay finite
 _SHORTEST_INDEX = 20
+_ROWS_FOR_SIZES, _UNEVEN = 200, 300
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Features:
     is_text: bool = False  # the matrix counts words
     notes: tuple[str, ...] = ()
     raw: Any = None  # the documents or DataFrame, for a Pipeline that makes its own features
+    wording: NDArray[np.uint64] | None = None  # a hash of each row's text, which only ``raw`` holds
 
     @property
     def count(self) -> int:
@@ -40,13 +43,25 @@ class Features:
         values = self.matrix.data if self.is_sparse else self.matrix
         return bool(np.fmin.reduce(values, axis=None, initial=0) < 0)
 
+    @functools.cached_property
+    def is_uneven(self) -> bool:
+        """Whether some column of a dense table is far larger than the typical one."""
+        if self.is_sparse:
+            return False
+        sample = self.matrix[:: 1 + self.count // _ROWS_FOR_SIZES]
+        sizes = np.fmax.reduce(np.abs(sample), axis=0, initial=0)
+        return bool(sizes.any() and sizes.max() > _UNEVEN * max(np.median(sizes[sizes > 0]), 1))
 
-def encode(X: Any) -> Features:
-    """The features of whatever a user may pass as X."""
+
+def encode(X: Any, is_read_raw: bool = False) -> Features:
+    """The features of whatever a user may pass as X, for a learner that may read it raw."""
     if isinstance(X, Features):
         return X
     if hasattr(X, "columns"):
-        return replace(encode_columns(_as_columns(X)), raw=as_raw(X))
+        frame = as_raw(X)
+        if is_read_raw:
+            return _encode_for_pipeline(frame)
+        return replace(encode_columns(FrameColumns(frame)), raw=frame)
     if _are_documents(X):
         return encode_documents(X)
     matrix = _as_matrix(X)
@@ -64,6 +79,18 @@ def encode_columns(
     coding = choose_coding(table, skipped, kept)
     matrix, convert = _as_matrix(coding.matrix(table)), functools.partial(_more_columns, coding)
     return Features(matrix, convert, coding.is_measured, notes=tuple(coding.notes))
+
+
+def _encode_for_pipeline(frame: Any) -> Features:
+    """A Pipeline picks its own columns and may read free text, so that text tells rows apart."""
+    from pandas.util import hash_array
+
+    table = FrameColumns(frame)
+    texts = [column for column in table.columns if table.kind(column) == "text"]
+    wording = np.zeros(len(table), np.uint64)
+    for column in texts:
+        wording = mixed(wording + hash_array(table.labels(column)))
+    return replace(encode_columns(table, kept=texts), notes=(), raw=frame, wording=wording)
 
 
 def encode_documents(documents: Any) -> Features:
@@ -100,17 +127,13 @@ def _more_numbers(width: int, is_sparse: bool, X: Any) -> Any:
 def _more_columns(coding: Coding, X: Any) -> Any:
     if not hasattr(X, "columns"):
         raise InputError("X should be a DataFrame, as it was before")
-    return _as_matrix(coding.matrix(_as_columns(X)))
+    return _as_matrix(coding.matrix(FrameColumns(as_raw(X))))
 
 
 def _more_documents(vectoriser: Any, X: Any) -> Any:
     if not _are_documents(X):
         raise InputError("X should be a list of documents, as it was before")
     return vectoriser.transform(as_raw(X))
-
-
-def _as_columns(frame: Any) -> Columns:
-    return FrameColumns(as_raw(frame))
 
 
 def _are_documents(X: Any) -> bool:

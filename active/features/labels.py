@@ -22,7 +22,10 @@ def as_labels(y: Any, count: int) -> NDArray[Any]:
         labels = labels[:, 0]
     if labels.shape != (count,):
         raise InputError(f"there are {count:,} rows but the labels have shape {labels.shape}")
-    if (is_missing := pd.isna(labels)).any():
+    is_missing = pd.isna(labels)
+    if labels.dtype.kind in "OUT" and not is_missing.any():
+        is_missing = labels == ""
+    if is_missing.any():
         raise InputError(f"the label of row {is_missing.argmax()} is missing")
     if labels.dtype == object and pd.api.types.infer_dtype(labels) not in ("string", "empty"):
         if pd.api.types.infer_dtype(labels) in ("mixed", "mixed-integer"):

@@ -18,6 +18,7 @@ from sims import Floats, Ints
 
 # Larger tables are held in single precision once standardised, which halves memory and time.
 MOST_CELLS_IN_DOUBLE = 2**21
+_FAR = 1000  # standard deviations from 0, as Unix times are
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,10 @@ class Scaler:
         self._features, self._options = features, (standardise, learner)
         source, everything = source_of(features, *self._options), np.arange(features.count)
         self._measures = source.measure(everything)
-        if standardise or not isinstance(source, DenseSource) or np.isnan(features.matrix.min()):
+        is_changed = standardise or not isinstance(source, DenseSource)
+        if not is_changed and (learner is None or learner.ignores_origin):
+            is_changed = _centre_far_columns(features.matrix, self._measures)
+        if is_changed or np.isnan(features.matrix.min()):
             self.rows = source.scaled(everything, self._measures)
         else:
             self.rows = as_rows(features.matrix)
@@ -122,6 +126,15 @@ class Scaler:
         known = self._features
         new = replace(known, matrix=known.convert(X), raw=None if known.raw is None else as_raw(X))
         return source_of(new, *self._options).scaled(np.arange(new.count), self._measures)
+
+
+def _centre_far_columns(matrix: Any, measures: Floats) -> bool:
+    """Centre any column whose offset would drown its spread in rounding, and say if one was."""
+    far = np.flatnonzero(np.abs(measures[0]) > _FAR)
+    spreads = np.array([np.nanstd(matrix[:, column], dtype=float) for column in far])
+    far = far[np.abs(measures[0, far]) > _FAR * spreads]
+    measures[1, far] = measures[0, far]
+    return bool(far.size)
 
 
 @accelerated

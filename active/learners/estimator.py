@@ -11,6 +11,7 @@ import sims
 from active.arithmetic.probabilities import to_probabilities
 from active.labelled import Labelled
 from active.learners.learner import Learner
+from active.learners.naming import named_estimator
 from active.rows import Rows, as_matrix
 from active.setting import Setting
 from sims import Floats, Ints
@@ -34,7 +35,7 @@ class Estimator(Learner):
     A pool or ``Labeller`` wraps an estimator in this by itself. Without ``predict_proba``, the
     softmax of ``decision_function`` stands in. Any ``random_state`` left as None is seeded from
     the run. A Pipeline that starts with a text vectoriser or a ``ColumnTransformer`` is given the
-    documents or DataFrame as they came.
+    documents or DataFrame as they came. Classes keep their names, as ``class_weight`` expects.
     While the labels are too few to fit, it predicts their frequencies or their mean.
 
     >>> from sklearn.svm import SVC
@@ -44,13 +45,14 @@ class Estimator(Learner):
 
     estimator: Any
     warns: bool = sims.derived(True)  # a simulation fits the whole pool first, which shows faults
+    names: Any = sims.derived(None)  # of the classes, as the estimator is given them
 
     compilable = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if not _is_estimator(self.estimator):
-            raise sims.InputError(f"{shown(self.estimator)} is not a scikit-learn estimator")
+            raise sims.InputError(f"{shown(self.estimator)} is no classifier or regressor")
 
     @property
     def label(self) -> str:
@@ -72,25 +74,18 @@ class Estimator(Learner):
 
     @property
     def takes_counts(self) -> bool:  # type: ignore[override]
-        tags = getattr(self.estimator, "__sklearn_tags__", None)
-        return tags is not None and bool(tags().input_tags.positive_only)
+        return any(_input_tag(step, "positive_only", False) for step in _steps(self.estimator))
 
     @property
     def takes_raw(self) -> bool:  # type: ignore[override]
-        first = self.estimator
-        while hasattr(first, "steps"):
-            first = first.steps[0][1]
-        tags = getattr(first, "__sklearn_tags__", None)
-        reads_text = tags is not None and not tags().input_tags.two_d_array
-        return reads_text or hasattr(first, "transformers")
+        first = _steps(self.estimator)[0]
+        return hasattr(first, "transformers") or not _input_tag(first, "two_d_array", True)
 
     def start(self, rows: Rows, classes: int, rng: np.random.Generator) -> EstimatorModel:
         fallback = np.full(classes, 1 / classes) if classes else np.zeros(1)
         return EstimatorModel(None, fallback, int(rng.integers(2**31)))
 
     def update(self, model: EstimatorModel, rows: Rows, labelled: Labelled, first: int) -> None:
-        from sklearn.base import clone
-
         which, labels, weights = labelled.since(0)
         copies = np.repeat(np.arange(len(which)), np.ceil(weights).astype(int))
         which, labels, totals = which[copies], labels[copies], labelled.totals
@@ -98,13 +93,9 @@ class Estimator(Learner):
         model.fallback = totals / totals.sum() if len(totals) else labels.mean(keepdims=True)
         if len(totals) and labelled.classes_seen() < 2:
             return
-        estimator = clone(self.estimator)
-        unseeded = [name for name, value in estimator.get_params().items() if value is None]
-        if seeds := [name for name in unseeded if name.rpartition("__")[2] == "random_state"]:
-            estimator.set_params(**dict.fromkeys(seeds, model.seed))
-        X = _input(rows, which)
+        estimator, X = _fresh(self.estimator, model.seed), _input(rows, which)
         try:
-            estimator.fit(X, labels.astype(int) if len(totals) else labels)
+            estimator.fit(X, self.names[labels.astype(int)] if len(totals) else labels)
             if len(which) < _ROWS_ALWAYS_ENOUGH:
                 estimator.predict(X[:1])  # nearest neighbours only now find their rows too few
         except ValueError as error:
@@ -124,21 +115,25 @@ class Estimator(Learner):
             X, part = _input(rows, which[first : first + _CHUNK]), estimates[first:][:_CHUNK]
             if len(model.fallback) == 1:
                 part[:, 0] = model.fitted.predict(X)
-            elif self.gives_probabilities:
-                part[:, model.fitted.classes_] = model.fitted.predict_proba(X)
+                continue
+            seen = np.searchsorted(self.names, model.fitted.classes_)
+            if self.gives_probabilities:
+                part[:, seen] = model.fitted.predict_proba(X)
             elif self.grades_confidence:
                 logits = np.array(model.fitted.decision_function(X), float, order="C")
-                part[:, model.fitted.classes_] = to_probabilities(logits.reshape(len(part), -1))
+                part[:, seen] = to_probabilities(logits.reshape(len(part), -1))
             else:
-                part[np.arange(len(part)), model.fitted.predict(X)] = 1
+                part[np.arange(len(part)), np.searchsorted(self.names, model.fitted.predict(X))] = 1
         return estimates
 
     def bind(self, setting: Setting) -> Self:
-        tags = getattr(self.estimator, "__sklearn_tags__", None)
         is_bare = not hasattr(self.estimator, "steps")  # a Pipeline may make its rows dense
-        if setting.is_sparse and tags and is_bare and not tags().input_tags.sparse:
+        if setting.is_sparse and is_bare and not _input_tag(self.estimator, "sparse", True):
             raise sims.InputError(f"{self.label} takes no sparse rows: use Logistic")
-        return self.having(warns=not setting.is_simulated)
+        names = setting.names
+        if names is None or (names.dtype.kind == "f" and (names % 1).any()):
+            names = np.arange(setting.classes)  # scikit-learn takes fractions for measurements
+        return self.having(warns=not setting.is_simulated, names=names)
 
     def update_seconds(self, setting: Setting) -> float:
         return 2e-3 + 10 * super().update_seconds(setting)
@@ -147,21 +142,53 @@ class Estimator(Learner):
         return 10 * super().estimate_seconds(setting)
 
 
+def _steps(estimator: Any) -> list[Any]:
+    if not hasattr(estimator, "steps"):
+        return [estimator]
+    return [inner for _, step in estimator.steps for inner in _steps(step)]
+
+
+def _input_tag(estimator: Any, name: str, default: bool) -> bool:
+    tags = getattr(estimator, "__sklearn_tags__", None)
+    return default if tags is None else bool(getattr(tags().input_tags, name))
+
+
+def _fresh(estimator: Any, seed: int) -> Any:
+    """An unfitted copy that is seeded, and scores each class and not each pair of classes."""
+    from sklearn.base import clone
+
+    copy, changes = clone(estimator), dict[str, Any]()
+    for path, value in copy.get_params().items():
+        name = path.rpartition("__")[2]
+        if name == "random_state" and value is None:
+            changes[path] = seed
+        elif name == "decision_function_shape":
+            changes[path] = "ovr"
+    return copy.set_params(**changes) if changes else copy
+
+
 def _input(rows: Rows, which: Ints) -> Any:
     return vars(rows)["raw"].take(which) if "raw" in vars(rows) else as_matrix(rows, which)
 
 
 def _is_estimator(value: Any) -> bool:
+    """Whether it learns from labels, which a clusterer or an outlier detector does not."""
     methods = ("fit", "predict", "get_params")
-    return not isinstance(value, type) and all(hasattr(value, name) for name in methods)
+    if isinstance(value, type) or not all(hasattr(value, name) for name in methods):
+        return False
+    tags = getattr(value, "__sklearn_tags__", None)
+    return tags is None or tags().estimator_type in ("classifier", "regressor", None)
 
 
 def as_learner(value: Any) -> Learner:
     if isinstance(value, Learner):
         return value
+    if isinstance(value, dict) and "sklearn" in value:
+        value = named_estimator(**value)
     if not _is_estimator(value):
         raise sims.InputError(
-            "should be a learner such as active.Logistic(), or a scikit-learn estimator"
+            "should be a learner such as active.Logistic(), or a scikit-learn classifier or "
+            "regressor such as SVC()"
         )
     return Estimator(value)
 

@@ -60,7 +60,7 @@ class Fitting:
 
     def fit(self: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Any:
         """Learn from all of ``X``, taken as it is, and return this learner."""
-        features = encode(X)
+        features = encode(X, self.takes_raw)
         labels, classes = code_labels(y, features.count, self.is_classifier)
         scaler = Scaler(features, standardise=False, learner=self)
         rows = scaler.rows
@@ -73,7 +73,9 @@ class Fitting:
             raise sims.InputError("sample_weight is zero for every row")
         count = 0 if classes is None else max(len(classes), 2)
         totals: Any = np.bincount(labels.astype(int), weights, count) if count else np.zeros(0)
-        learner = self.bind(setting_of(features, count))
+        learner = self.bind(
+            setting_of(features, count, names=classes, is_uneven=features.is_uneven)
+        )
         model = learner.start(rows, count, np.random.default_rng(0))
         learner.update(
             model, rows, Labelled(kept, labels[kept], weights[kept], totals, len(kept)), 0

@@ -27,6 +27,7 @@ class Learner(Fitting, sims.Component):
     has_posterior = False  # it has ``posterior`` and ``draw``
     ranks_without_labels = False  # its estimates order the rows before two classes are seen
     takes_counts = False  # a pool leaves its features unscaled
+    ignores_origin = False  # moving a column by a constant changes none of its estimates
     takes_raw = False  # it is given documents or a DataFrame as they came, in ``rows.raw``
     reads_unlabelled = False
     compilable = True

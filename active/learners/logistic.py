@@ -16,7 +16,7 @@ from active.rows import Rows
 from active.setting import Setting
 from sims import Floats, Ints
 
-_MOST_FOR_A_HESSIAN = 128  # coefficients
+_MOST_FOR_A_HESSIAN, _MOST_IF_UNEVEN = 128, 2000  # coefficients
 _GROWTH_BEFORE_RENEWAL = 1.1
 _MANY_ROWS = 10_000
 _TOLERANCES, _LOOSEST = (1e-8, 1e-5), 1e-3
@@ -52,6 +52,9 @@ class Logistic(Linear):
     balanced: bool = False
     tolerance: sims.OpenProbability | None = None
     accuracy: float = sims.derived(_TOLERANCES[0])
+    most_for_a_hessian: int = sims.derived(_MOST_FOR_A_HESSIAN)
+
+    ignores_origin = True
 
     @property
     def label(self) -> str:
@@ -64,7 +67,7 @@ class Logistic(Linear):
 
     def start(self, rows: Rows, classes: int, rng: np.random.Generator) -> LogisticModel:
         coefficients = np.zeros((classes if classes > 2 else 1, rows.width + 1))
-        is_small = coefficients.size <= _MOST_FOR_A_HESSIAN and not rows.is_sparse()
+        is_small = coefficients.size <= self.most_for_a_hessian and not rows.is_sparse()
         size = coefficients.size if is_small else 0
         return LogisticModel(coefficients, np.zeros((size, size)), 0)
 
@@ -97,7 +100,15 @@ class Logistic(Linear):
         size = setting.outputs * (setting.features + 1)
         is_large = setting.is_sparse or size > _MOST_FOR_A_HESSIAN or setting.rows > _MANY_ROWS
         is_rough = setting.is_simulated and is_large
-        return self.having(accuracy=self.tolerance or _TOLERANCES[is_rough])
+        # Without a Hessian, the solver cannot tell the minimum from a long, flat valley.
+        most = _MOST_IF_UNEVEN if setting.is_uneven else _MOST_FOR_A_HESSIAN
+        if setting.is_uneven and size > most:
+            raise sims.InputError(
+                f"{self.label} cannot fit {size:,} coefficients accurately to columns of such "
+                "different sizes: standardise them"
+            )
+        accuracy = self.tolerance or _TOLERANCES[is_rough]
+        return self.having(accuracy=accuracy, most_for_a_hessian=most)
 
 
 @accelerated

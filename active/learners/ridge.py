@@ -44,6 +44,7 @@ class Ridge(Linear):
     alpha: sims.Positive = 1.0
 
     is_classifier = False
+    ignores_origin = True
 
     @property
     def prior_precision(self) -> float:

@@ -24,10 +24,10 @@ class FilePool(PoolProblem):
     columns are to be called "1", "2" and so on.
 
     >>> FilePool("tickets.csv", "topic", text="body").label
-    'FilePool(path=tickets.csv, column=topic, text=[body])'
+    'FilePool(file=tickets.csv, column=topic, text=[body])'
     """
 
-    path: File
+    file: File
     column: str
     text: Names = ()
     ignore: Names = ()
@@ -38,14 +38,14 @@ class FilePool(PoolProblem):
         from active.features.files import labelled_rows, read_features, read_labels
         from sims.tables import read_table
 
-        table = read_table(self.path, header=self.header)
+        table = read_table(self.file, header=self.header)
         features = read_features(table, self.column, self.text, self.ignore, self.keep)
         rows = labelled_rows(table, self.column)
         as_numbers = None if self.learner is None else not self.learner.is_classifier
-        labels = read_labels([(table, self.column)], as_numbers)
+        labels = read_labels(self.column, [(table, rows)], as_numbers)
         if len(set(labels)) < 2:
             raise InputError(
-                f"column {self.column!r} of {self.path.name} has fewer than two classes, so there "
+                f"column {self.column!r} of {self.file.name} has fewer than two classes, so there "
                 "is nothing to simulate: to choose rows to label, use regretlab suggest"
             )
         if len(rows) < len(table):

@@ -91,7 +91,7 @@ class PoolProblem(sims.Problem):
     @functools.cached_property
     def examples(self) -> Examples:
         X, y = self.load()
-        features = encode(X)
+        features = encode(X, self.learner is not None and self.learner.takes_raw)
         y = as_labels(y, features.count)
         if self.learner is None and (doubt := doubt_about(y)):
             raise InputError(
@@ -104,7 +104,7 @@ class PoolProblem(sims.Problem):
             raise InputError(
                 f"every label is {shown(y[0])}: a simulation needs at least two classes or values"
             )
-        groups = group_duplicates(features.matrix)
+        groups = group_duplicates(features.matrix, features.wording)
         return Examples(features, truths, classes, groups, np.bincount(groups), learner)
 
     @property
@@ -128,7 +128,10 @@ class PoolProblem(sims.Problem):
         relevant = None if self.relevant is None else class_number(self.relevant, examples.classes)
         classes = 0 if examples.classes is None else len(examples.classes)
         details = {"rows": rows, "candidates": rows, "relevant": relevant, **details}
-        return setting_of(examples.features, classes, is_simulated=True, **details)
+        details["is_uneven"] = not self.standardise and examples.features.is_uneven
+        return setting_of(
+            examples.features, classes, is_simulated=True, names=examples.classes, **details
+        )
 
     def match(self, policy: Any, horizon: int, setting: Setting, rounds: int) -> sims.Match:
         """Bind ``policy`` for a run that changes its model ``rounds`` times."""

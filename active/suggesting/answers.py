@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,26 +15,47 @@ from sims.tables import Table
 _ROUNDING = 1e-4  # a spreadsheet saves numbers as it shows them
 
 
+@dataclass(frozen=True)
+class Answers:
+    """What the annotator has said so far about a table's rows."""
+
+    rows: Ints
+    labels: NDArray[Any]
+    passed: Ints  # rows answered with "?" or "n/a": no label, and no use in asking again
+    sizes: list[int]  # the labels in each batch
+
+
 def gather_answers(
     table: Table, label: str, batches: Sequence[Table], as_numbers: bool | None
-) -> tuple[Ints, NDArray[Any]]:
-    """The labelled rows of ``table`` and their labels, those of the batches last."""
+) -> Answers:
+    """The labels of ``table``, then those of the batches."""
     label = table.find(label)
-    parts = [(each, label) for each in (table, *batches)]
-    own_rows = [labelled_rows(*part) for part in parts]
-    origins = [_origins(table, label, *each) for each in zip(batches, own_rows[1:], strict=True)]
-    rows, labels = np.concatenate([own_rows[0], *origins]), read_labels(parts, as_numbers)
+    own = labelled_rows(table, label)
+    parts, sources, passed = [(table, own)], [own], [own[:0]]
+    for batch in batches:
+        texts = batch.text(label)
+        filled = np.flatnonzero(texts != "")
+        found = origins(table, label, batch, filled)
+        # An input's own way to spell "no label" is copied into its batches, and is no answer.
+        is_typed = (texts[filled] != table.text(label)[found]) | np.isin(found, own)
+        is_pass = np.isin(filled, labelled_rows(batch, label), invert=True)
+        is_pass &= np.char.lower(texts[filled].astype(str)) != "none"  # typed, it is a class
+        parts.append((batch, filled[is_typed & ~is_pass]))
+        sources.append(found[is_typed & ~is_pass])
+        passed.append(found[is_typed & is_pass])
+    rows, labels = np.concatenate(sources), read_labels(label, parts, as_numbers)
     _, firsts, groups = np.unique(rows, return_index=True, return_inverse=True)
     if (clashes := np.flatnonzero(labels != labels[firsts[groups]])).size:
-        places = [(t, row) for (t, _), own in zip(parts, own_rows, strict=True) for row in own]
+        places = [(each, row) for each, which in parts for row in which]
         first, second = (places[at] for at in (firsts[groups[clashes[0]]], clashes[0]))
         told = [f"{t.text(label)[row]!r} in {t.place(row)}" for t, row in (first, second)]
         raise InputError(f"One row is labelled {told[0]} and {told[1]}; correct one of them.")
     firsts.sort()
-    return rows[firsts], labels[firsts]
+    sizes = [len(which) for _, which in parts[1:]]
+    return Answers(rows[firsts], labels[firsts], np.setdiff1d(np.concatenate(passed), rows), sizes)
 
 
-def _origins(table: Table, label: str, batch: Table, filled: Ints) -> Ints:
+def origins(table: Table, label: str, batch: Table, filled: Ints) -> Ints:
     """The rows of ``table`` that a batch's filled rows came from, checked cell by cell."""
     if (column := batch.first_of(added_name(table, LINE))) is None:
         raise InputError(

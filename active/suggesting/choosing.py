@@ -52,12 +52,13 @@ def opening_strategy(labels: int, count: int) -> tuple[Strategy, str]:
     return spread, "as far from the labelled rows, which are all alike so far"
 
 
-def worth_asking(features: Features, labelled: Ints, count: int) -> Ints | None:
-    """One of each set of equal rows that has no label yet; None if those are too few."""
+def worth_asking(features: Features, answered: Ints, count: int) -> Ints | None:
+    """One of each set of equal rows that has no answer yet, or more if those are too few."""
     groups = group_duplicates(features.matrix)
     firsts = np.unique(groups, return_index=True)[1]
-    firsts = firsts[~np.isin(groups[firsts], groups[labelled])]
-    return firsts if len(firsts) >= count else None
+    firsts = firsts[~np.isin(groups[firsts], groups[answered])]
+    rest = np.setdiff1d(np.arange(features.count), answered)
+    return next((rows for rows in (firsts, rest) if len(rows) >= count), None)
 
 
 def predictions(labeller: Labeller, rows: Ints) -> dict[str, Any]:

@@ -6,19 +6,23 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import typer
 
-from active.features.files import LINE, added_columns, labelled_rows
-from active.suggesting.answers import added_name
+from active.features.files import LINE, added_columns
+from active.suggesting.answers import added_name, origins
 from sims import Ints
 from sims.command.terminal import say
 from sims.tables import Table, read_table, write_table
 
 
-def is_unlabelled_output(label: str, path: Path) -> bool:
-    """Whether the file is an earlier output in which nobody has filled in a label."""
+def is_untouched_output(table: Table, label: str, path: Path) -> bool:
+    """Whether the file is an earlier output for ``table``, with no label or remark typed in."""
     old = read_table(path)
-    return bool(added_columns(old)) and not labelled_rows(old, label).size
+    if not (added := added_columns(old)) or len(old.columns) > len(table.columns) + len(added):
+        return False
+    rows, texts = origins(table, label, old, np.arange(len(old))), old.text(label)
+    return bool(((texts == "") | (texts == table.text(label)[rows])).all())
 
 
 def write_rows(table: Table, rows: Ints, columns: Mapping[str, Any], out: Path | None) -> None:

@@ -1,6 +1,7 @@
 """``regretlab suggest`` for a table."""
 
 import functools
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,7 +11,7 @@ import numpy as np
 
 import active
 from active.command import DEFAULT_COUNT
-from active.features.files import labelled_rows, read_features
+from active.features.files import read_features
 from active.features.inputs import Features
 from active.features.labels import doubt_about
 from active.labeller import Labeller
@@ -18,9 +19,9 @@ from active.learners.learner import Learner
 from active.pairing import default_learner
 from active.replacing import check_replaceable
 from active.strategies.strategy import Strategy
-from active.suggesting.answers import gather_answers
+from active.suggesting.answers import Answers, gather_answers
 from active.suggesting.choosing import build, describe, opening_strategy, predictions, worth_asking
-from active.suggesting.output import is_unlabelled_output, write_rows
+from active.suggesting.output import is_untouched_output, write_rows
 from sims import InputError, Ints
 from sims.tables import Table, read_table
 
@@ -55,31 +56,30 @@ class _Work:
 
     table: Table
     features: Features
-    rows: Ints
-    labels: Any
+    answers: Answers
     learner: Learner
     rest: Ints  # the unlabelled rows
-    last_batch: int  # its labels
 
 
 def carry_out(request: Request) -> list[str]:
     """Write the rows, and give the lines to tell the user."""
-    if request.out is not None:
-        is_untouched = functools.partial(is_unlabelled_output, request.label)
-        check_replaceable(request.out, [request.path, *request.batches], is_untouched)
     strategy = build(request.strategy, Strategy) if request.strategy else None
-    work = _read(request)
+    table = read_table(request.path, header=request.header)
+    if request.out is not None:
+        is_untouched = functools.partial(is_untouched_output, table, table.find(request.label))
+        check_replaceable(request.out, [request.path, *request.batches], is_untouched)
+    work = _read(request, table)
     lines = _predict(request, work) if request.predict else _suggest(request, work, strategy)
     return [*work.features.notes, *lines]
 
 
-def _read(request: Request) -> _Work:
+def _read(request: Request, table: Table) -> _Work:
     learner = build(request.learner, Learner) if request.learner else None
-    table = read_table(request.path, header=request.header)
     features = read_features(table, request.label, request.text, request.ignore, request.keep)
     batches = [read_table(path) for path in request.batches]
     as_numbers = request.as_numbers if learner is None else not learner.is_classifier
-    rows, labels = gather_answers(table, request.label, batches, as_numbers)
+    answers = gather_answers(table, request.label, batches, as_numbers)
+    rows, labels, sizes = answers.rows, answers.labels, answers.sizes
     if len(rows) == len(table):
         raise InputError(
             f"every row of {table.path.name} has a label in {table.find(request.label)!r}, so none "
@@ -87,13 +87,14 @@ def _read(request: Request) -> _Work:
         )
     if as_numbers is None:
         _check_classes(request.label, labels)
-    sizes = [len(labelled_rows(batch, request.label)) for batch in batches]
     empty = [batch.path.name for batch, size in zip(batches, sizes, strict=True) if not size]
     notes = (*features.notes, *(f"{name} has no label filled in." for name in empty))
+    if passed := len(answers.passed):
+        notes += (f"Rows answered with ? or n/a stay unlabelled, and are passed over: {passed:,}.",)
     learner = learner or default_learner(features.is_sparse, labels.dtype.kind == "f")
     rest = np.setdiff1d(np.arange(len(table)), rows)
     features = replace(features, notes=notes)
-    return _Work(table, features, rows, labels, learner, rest, sizes[-1] if sizes else 0)
+    return _Work(table, features, answers, learner, rest)
 
 
 def _check_classes(label: str, labels: Any) -> None:
@@ -114,11 +115,11 @@ def _taught(request: Request, work: _Work, strategy: Strategy, relevant: str | N
         relevant=relevant,
         seed=request.seed,
         max_hours=request.max_hours,
-    ).teach(work.rows, work.labels)
+    ).teach(work.answers.rows, work.answers.labels)
 
 
 def _predict(request: Request, work: _Work) -> list[str]:
-    if len(set(work.labels)) < 2:
+    if len(set(work.answers.labels)) < 2:
         raise InputError("--predict needs at least two different labels to learn from")
     labeller = _taught(request, work, active.Random(), request.relevant)
     write_rows(work.table, work.rest, predictions(labeller, work.rest), request.out)
@@ -139,23 +140,23 @@ def _suggest(request: Request, work: _Work, strategy: Strategy | None) -> list[s
         active.Margin() if work.learner.is_classifier else active.VarianceReduction()
     )
     how = f"by {strategy.label}"
-    if strategy.needs_model and len(set(work.labels)) < 2:
-        strategy, how = opening_strategy(len(work.rows), count)
+    if strategy.needs_model and len(set(work.answers.labels)) < 2:
+        strategy, how = opening_strategy(len(work.answers.rows), count)
     elif strategy.needs_model:
         how += f" with {work.learner.label}"
         # A search wants every relevant row, however alike they are.
         if request.diverse and not isinstance(strategy, active.MostRelevant):
             strategy, how = active.Diverse(strategy), f"{how}, spread out"
     labeller = _taught(request, work, strategy, request.relevant)
-    among = worth_asking(work.features, work.rows, count)
+    among = worth_asking(work.features, np.append(work.answers.rows, work.answers.passed), count)
     rows, scores = labeller.suggest_with_scores(count, among)
     scores = np.array([float(f"{score:.6g}") for score in scores])
     scores[np.isinf(scores)] = np.nan
     write_rows(work.table, rows, {"score": scores}, request.out)
-    lines = describe(labeller, work.last_batch)
+    lines = describe(labeller, work.answers.sizes[-1] if request.batches else 0)
     lines.append(f"Chose {count:,} of {len(work.rest):,} unlabelled rows {how}.")
     if request.out is None:
         return [*lines, "To label them, write them to a file with --out."]
-    again = " ".join(str(path) for path in (*request.batches, request.out))
+    again = shlex.join(str(path) for path in (*request.batches, request.out))
     label = work.table.find(request.label)
     return [*lines, f"Fill in {label!r} in {request.out}, then run again with --labels {again}"]

@@ -76,3 +76,33 @@ def test_x_is_taken_as_it_is_unless_asked():
     ).any()
     first, second = (taught(Z, Y, active.Margin(), standardise=True).scores() for Z in (X, scaled))
     np.testing.assert_allclose(first, second)
+
+
+@pytest.mark.parametrize("learner", [None, active.Logistic(), active.Ridge()])
+def test_a_column_far_from_zero_costs_no_accuracy(learner):
+    def estimates(rows):
+        labeller = active.Labeller(rows, active.Random(), learner).teach(range(30), Y[:30])
+        return labeller.predict(rows) if labeller.classes_ is None else labeller.predict_proba(rows)
+
+    np.testing.assert_allclose(estimates(np.add(X, [1.7e9, 0, 0])), estimates(X), atol=1e-5)
+
+
+@pytest.mark.parametrize("option", [{"seed": -1}, {"max_hours": "1"}])
+def test_bad_options_are_refused(option):
+    with pytest.raises(sims.InputError, match=next(iter(option))):
+        active.Labeller(X, **option)
+
+
+def test_an_empty_label_is_no_class():
+    with pytest.raises(sims.InputError, match="missing"):
+        active.Labeller(X).teach([0, 1], ["a", ""])
+
+
+def test_a_large_model_is_accurate_on_uneven_columns_or_refuses_them():
+    rows = np.c_[X * [1e7, 1, 1], np.random.default_rng(0).normal(size=(len(X), 50))]
+    fitted = active.Labeller(rows).teach(range(len(X)), Y).predict_proba()
+    # At the minimum, the gradient vanishes along a column too large to feel its penalty.
+    gradient = (fitted - np.eye(3)[Y]).T @ np.c_[X[:, 0], np.ones(len(X))]
+    np.testing.assert_allclose(gradient, 0, atol=1e-5)
+    with pytest.raises(sims.InputError, match="standardise"):
+        active.Labeller(np.tile(rows, 40))

@@ -192,3 +192,33 @@ def test_bad_files(suggest):
     suggest(fails="none is left")
     table().replace(table()["a"][3], np.inf).to_csv("data.csv", index=False)
     suggest(fails="line 5, column 'a'")
+
+
+def test_none_typed_in_a_batch_is_a_class(suggest):
+    suggest("-n 4 --out one.csv")
+    fill("one.csv", lambda _: "None")
+    suggest("--out one.csv", fails="would be lost")
+    assert "4 'None'" in suggest("--labels one.csv --out two.csv")
+
+
+def test_an_inputs_own_spelling_of_no_label_is_no_answer(suggest):
+    table().assign(label="None").to_csv("data.csv", index=False)
+    suggest("-n 4 --out one.csv")
+    read("one.csv").assign(label=["a", "b", "None", "None"]).to_csv("one.csv", index=False)
+    assert "Labels so far: 1 'a', 1 'b'." in suggest("--labels one.csv --out two.csv")
+
+
+def test_rows_that_the_annotator_passed_on_are_not_asked_again(suggest):
+    suggest("-n 4 --out one.csv")
+    read("one.csv").assign(label=["?", "n/a", "?", "?"]).to_csv("one.csv", index=False)
+    assert set(suggest("-n 46 --labels one.csv")["id"]).isdisjoint(read("one.csv")["id"])
+
+
+@pytest.mark.parametrize("column", ["label", "remark", "a"])
+def test_out_keeps_whatever_was_typed_into_a_batch(suggest, column):
+    suggest("-n 4 --out one.csv")
+    batch = read("one.csv")
+    if column not in batch:
+        batch.insert(1, column, "")
+    batch.assign(**{column: "?"}).to_csv("one.csv", index=False)
+    suggest("--out one.csv", fails="would be lost")
