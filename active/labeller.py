@@ -22,6 +22,7 @@ from active.learners.learner import Learner
 from active.pairing import check_duration, default_learner, pair
 from active.setting import Setting, setting_of
 from active.simulation.opening import first_unlabelled, is_cold
+from active.stability import agreement
 from active.strategies.margin import Margin
 from active.strategies.strategy import Strategy
 from active.view import View, new_view
@@ -170,25 +171,10 @@ class Labeller:
         A stopping rule: stop once it has stayed above 0.99 for a few batches (Bloodgood and
         Vijay-Shanker 2009, CoNLL). It is 0 until both models have two classes to predict.
         """
-        job, view = self._ready(), self._ready().view
+        job = self._ready()
         if job.classes is None or last < 1:
             raise InputError("stability compares classes, before and after at least one label")
-        if view.labelled.count <= last:
-            return 0.0
-        earlier, rng = dataclasses.replace(view.labelled), np.random.default_rng(0)
-        earlier.totals = earlier.totals.copy()
-        for _ in range(last):
-            earlier.pop()
-        if earlier.classes_seen() < 2:
-            return 0.0
-        model = view.learner.start(view.rows, view.classes, rng)
-        view.learner.update(model, view.rows, earlier, 0)
-        rows = self._order[:_ROWS_FOR_STABILITY].copy()
-        then = view.learner.estimate(model, view.rows, rows).argmax(axis=1)
-        now = view.estimate(rows).argmax(axis=1)
-        shares = [np.bincount(each, minlength=view.classes) / len(rows) for each in (then, now)]
-        chance = shares[0] @ shares[1]
-        return float((np.mean(then == now) - chance) / (1 - chance)) if chance < 1 else 0.0
+        return agreement(job.view, last, self._order[:_ROWS_FOR_STABILITY].copy())
 
     def _checked(self, rows: ArrayLike) -> Ints:
         numbers, count = np.atleast_1d(rows), self._features.count

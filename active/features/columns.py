@@ -97,6 +97,15 @@ class Coding:
         widths = [1 if each is None else len(each) for each in self.categories.values()]
         return np.repeat([each is None for each in self.categories.values()], widths)
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """A name for each feature."""
+        return tuple(
+            column if categories is None else f"{column} is {category}"
+            for column, categories in self.categories.items()
+            for category in categories or [""]
+        )
+
     def matrix(self, table: Columns) -> Floats:
         """Numbers, NaN where a cell is empty, and a column of 0 and 1 for each category."""
         import pandas as pd

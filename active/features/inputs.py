@@ -27,6 +27,7 @@ class Features:
     is_measured: NDArray[np.bool_] | None = None  # the columns to standardise, if not all
     is_text: bool = False  # the matrix counts words
     notes: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()  # of the features, if they came from named columns
     raw: Any = None  # the documents or DataFrame, for a Pipeline that makes its own features
     wording: NDArray[np.uint64] | None = None  # a hash of each row's text, which only ``raw`` holds
 
@@ -78,7 +79,9 @@ def encode_columns(
         raise InputError("the table has no rows")
     coding = choose_coding(table, skipped, kept)
     matrix, convert = _as_matrix(coding.matrix(table)), functools.partial(_more_columns, coding)
-    return Features(matrix, convert, coding.is_measured, notes=tuple(coding.notes))
+    return Features(
+        matrix, convert, coding.is_measured, notes=tuple(coding.notes), names=coding.names
+    )
 
 
 def _encode_for_pipeline(frame: Any) -> Features:

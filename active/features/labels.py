@@ -80,9 +80,11 @@ def code_labels(
 
 
 def class_number(label: Any, classes: NDArray[Any] | None) -> int:
-    """Which class ``label`` is, even if one is a number and the other its spelling."""
+    """Which class ``label`` is, even in another case, or as the spelling of a number."""
     known = [] if classes is None else classes.tolist()
     for number, each in enumerate(known):
         if each == label or shown(each) == shown(label):
             return number
+    if (folded := [shown(each).casefold() for each in known]).count(shown(label).casefold()) == 1:
+        return folded.index(shown(label).casefold())
     raise InputError(f"relevant={label!r} is not one of the classes, {shown(known)}")

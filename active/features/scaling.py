@@ -121,6 +121,11 @@ class Scaler:
             self.rows = as_rows(features.matrix)
         self.rows.place, self.rows.places = 0, features.count
 
+    @property
+    def centres(self) -> Floats:
+        """What has been subtracted from each column."""
+        return np.zeros(self.rows.width) if self._features.is_sparse else self._measures[1]
+
     def more(self, X: Any) -> Rows:
         """Further rows, through the same map."""
         known = self._features

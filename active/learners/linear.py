@@ -56,7 +56,8 @@ class Linear(Learner):
 
     @property
     def intercept_(self) -> Floats:
-        intercepts: Floats = self._fit.model.coefficients[:, -1]
+        coefficients = self._fit.model.coefficients
+        intercepts: Floats = coefficients[:, -1] - coefficients[:, :-1] @ self._fit.scaler.centres
         return intercepts if self.is_classifier else intercepts[0]
 
 

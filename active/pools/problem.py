@@ -170,6 +170,7 @@ class PoolProblem(sims.Problem):
         metrics = tuple(name for name in METRICS if not omitted.get(name))
         source = source_of(features, self.standardise, learner)
         is_flat = isinstance(source, DenseSource) and setting.features == 2
+        picture = Picture(features.matrix, examples.truths, examples.classes, features.names)
         problem = Pooling(
             source=source,
             learner=learner,
@@ -186,9 +187,7 @@ class PoolProblem(sims.Problem):
             batch=self.batch,
             noise=self.noise * (1.0 if setting.classes else float(examples.truths.std())),
             target_error=self.target,
-            picture=Picture(features.matrix, examples.truths, examples.classes)
-            if is_flat
-            else None,
+            picture=picture if is_flat else None,
         )
         value_bytes = source.precision.itemsize if isinstance(source, DenseSource) else 24
         return sims.Match(

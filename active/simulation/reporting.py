@@ -71,6 +71,7 @@ class Picture:
     points: Floats
     truths: Floats
     classes: Any
+    names: tuple[str, ...]  # of the features, or empty
 
     def chart(self, queried: Ints) -> sims.Chart:
         import pandas as pd
@@ -84,5 +85,5 @@ class Picture:
             series = [f"class {each}" for each in self.classes[self.truths[rows].astype(int)]]
         x, y = self.points[np.concatenate([rows, queried])].T
         points = pd.DataFrame({"series": series + ["queried"] * len(queried), "x": x, "y": y})
-        title = "Rows queried in the first run"
-        return sims.Chart(title, "scatter", "first feature", "second feature", points.dropna())
+        across, up = self.names or ("first feature", "second feature")
+        return sims.Chart("Rows queried in the first run", "scatter", across, up, points.dropna())

@@ -34,7 +34,7 @@ class MostRelevant(Uncertainty):
         if setting.relevant is None:
             raise sims.InputError(
                 "MostRelevant needs to know which class is relevant: give the pool or Labeller "
-                'relevant="spam", for example'
+                'relevant="spam", for example, or the command --relevant spam'
             )
         bound = super().bind(learner, setting)
         return bound.having(wanted=setting.relevant, needs_model=not learner.ranks_without_labels)

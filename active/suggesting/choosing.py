@@ -12,6 +12,7 @@ import active
 from active.features.duplicates import group_duplicates
 from active.features.inputs import Features
 from active.labeller import Labeller
+from active.learners.estimator import as_learner
 from active.learners.learner import Learner
 from active.strategies.strategy import Strategy
 from sims import InputError, Ints
@@ -22,7 +23,9 @@ _MOST_CLUSTERS, _MOST_CLASSES_NAMED, _DRAWN_FOR_EACH = 100, 8, 10
 
 
 def build(name: str, base: type) -> Any:
-    """One of our classes by name, however it is spelt, or ``file.py:Class``; with its defaults."""
+    """One of our classes however it is spelt, ``file.py:Class`` or ``sklearn.Class``; as it is."""
+    if base is Learner and name.startswith("sklearn.") and ":" not in name:
+        return as_learner({"sklearn": name.rpartition(".")[2]})
     if "." in name:
         cls = find_class(name, Path(), base, PluginFiles())
     else:

@@ -141,6 +141,7 @@ def _suggest(request: Request, work: _Work, strategy: Strategy | None) -> list[s
     )
     how = f"by {strategy.label}"
     if strategy.needs_model and len(set(work.answers.labels)) < 2:
+        _taught(request, work, strategy, request.relevant)  # to refuse a bad pair now
         strategy, how = opening_strategy(len(work.answers.rows), count)
     elif strategy.needs_model:
         how += f" with {work.learner.label}"

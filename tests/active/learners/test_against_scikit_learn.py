@@ -132,3 +132,9 @@ def test_learners_work_in_a_pipeline_and_a_grid_search():
 def test_predicting_before_fitting_is_explained():
     with pytest.raises(sims.InputError, match="call fit first"):
         active.Logistic().predict([[1.0]])
+
+
+def test_the_intercept_is_that_of_the_columns_as_given():
+    rows = np.array([[0.0], [1.0], [3.0]]) + 1e6
+    ridge = active.Ridge().fit(rows, [0.5, 1.0, 3.0])
+    np.testing.assert_allclose(rows @ ridge.coef_ + ridge.intercept_, ridge.predict(rows))

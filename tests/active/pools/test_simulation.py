@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -260,3 +261,10 @@ class Repeats(active.Strategy):
 def test_choosing_a_labelled_row_is_caught():
     with pytest.raises(sims.PluginError, match="no unlabelled row"):
         run(active.Pool(X, Y), Repeats(), 20)
+
+
+def test_the_picture_of_a_dataframe_names_its_axes():
+    rows, labels = active.Circle(rows=40).load()
+    pool = active.Pool(pd.DataFrame(rows, columns=["height", "weight"]), labels)
+    chart = pool.bind(active.Random(), 5).problem.picture.chart(np.arange(3))
+    assert (chart.x_label, chart.y_label) == ("height", "weight")

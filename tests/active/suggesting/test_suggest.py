@@ -4,6 +4,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.preprocessing import scale
+from sklearn.svm import SVC
 
 import active
 from sims.command import main
@@ -222,3 +224,16 @@ def test_out_keeps_whatever_was_typed_into_a_batch(suggest, column):
         batch.insert(1, column, "")
     batch.assign(**{column: "?"}).to_csv("one.csv", index=False)
     suggest("--out one.csv", fails="would be lost")
+
+
+def test_a_bad_pair_is_refused_before_any_label_is_made(suggest):
+    table(labels=0).to_csv("data.csv", index=False)
+    suggest("--strategy committee --learner perceptron", fails="no posterior")
+
+
+def test_a_learner_from_scikit_learn_and_a_class_in_another_case(suggest):
+    told = suggest("--learner sklearn.svm.SVC --relevant YES -n 3 --out one.csv")
+    assert "MostRelevant with SVC()" in told
+    rows = scale(X.round(4))
+    scores = SVC().fit(rows[:10], NAMES[:10]).decision_function(rows[10:])
+    assert read("one.csv")["id"].astype(int).tolist() == (10 + np.argsort(-scores)[:3]).tolist()
