@@ -60,6 +60,8 @@ def worth_asking(features: Features, answered: Ints, count: int) -> Ints | None:
     groups = group_duplicates(features.matrix)
     firsts = np.unique(groups, return_index=True)[1]
     firsts = firsts[~np.isin(groups[firsts], groups[answered])]
+    if features.is_text:  # a model is never sure of an empty document, and learns nothing from it
+        firsts = firsts[np.diff(features.matrix.indptr)[firsts] > 0]
     rest = np.setdiff1d(np.arange(features.count), answered)
     return next((rows for rows in (firsts, rest) if len(rows) >= count), None)
 

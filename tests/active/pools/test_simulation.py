@@ -162,8 +162,6 @@ def test_a_large_pool_is_held_in_single_precision(monkeypatch):
 
 
 def test_labels_saved_can_be_negative_or_unknown():
-    import pandas as pd
-
     means = {
         "Random": [0.5, 0.3, 0.1, 0.1],
         "good": [0.1] * 4,

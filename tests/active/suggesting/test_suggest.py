@@ -237,3 +237,8 @@ def test_a_learner_from_scikit_learn_and_a_class_in_another_case(suggest):
     rows = scale(X.round(4))
     scores = SVC().fit(rows[:10], NAMES[:10]).decision_function(rows[10:])
     assert read("one.csv")["id"].astype(int).tolist() == (10 + np.argsort(-scores)[:3]).tolist()
+
+
+def test_a_document_without_words_is_not_asked_about(suggest):
+    Path("data.csv").write_text("body,label\nred red,a\nblue blue,b\n!,\nred sky,\nblue sea,\n")
+    assert set(suggest("--text body -n 2")["body"]) == {"red sky", "blue sea"}
