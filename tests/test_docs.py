@@ -6,7 +6,6 @@ import pkgutil
 import re
 import runpy
 import sys
-import tomllib
 import types
 from pathlib import Path
 

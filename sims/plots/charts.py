@@ -60,7 +60,7 @@ def panels(charts: Mapping[str, Chart], view: View, order: Iterable[str] = ()) -
     drawn = []
     for title, chart in charts.items():
         draw = functools.partial(_draw, chart, named, len(weights), len(charts), view)
-        if chart.kind == "bars" and len(chart.points) <= _MOST_BARS:
+        if chart.kind == "bars" and _can_name_bars(chart, len(charts)):
             draw = functools.partial(_on_one_scale, draw, every["y"].to_numpy(float))
             drawn.append(Panel(title, draw, 0.3 * len(chart.points) + 0.1, left=0.2))
         else:
@@ -72,13 +72,15 @@ def _draw(chart: Chart, named: list[str], total: int, shares: int, view: View, a
     points = chart.points.sort_values("x", kind="stable")
     dress(ax, chart.x_label, chart.y_label, (4.5, 2.8) if shares == 1 else (2.0, 1.9))
     if chart.kind == "bars":
-        return _bars(ax, points, chart, view, 5.0 if shares == 1 else 2.4)
+        return _bars(ax, points, chart, view, shares)
     if points["x"].dtype.kind == "M":
         locator = AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
         ax.xaxis.set_major_locator(locator)
         ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
     else:
         set_scale(ax, "x", bool(view.log_x), points["x"].to_numpy(float))
+        if shares > 1 and not view.log_x:
+            ax.locator_params("x", nbins=3)
     set_scale(ax, "y", bool(view.log_y), points["y"].to_numpy(float))
     if points.empty:
         return []
@@ -93,9 +95,14 @@ def _on_one_scale(draw: Callable[[Axes], Key], lengths: Any, ax: Axes) -> Key:
     return key
 
 
-def _bars(ax: Axes, points: pd.DataFrame, chart: Chart, view: View, inches: float) -> Key:
+def _can_name_bars(chart: Chart, shares: int) -> bool:
+    return len(chart.points) <= (_MOST_BARS if shares <= 2 else _MOST_BARS // 2)
+
+
+def _bars(ax: Axes, points: pd.DataFrame, chart: Chart, view: View, shares: int) -> Key:
+    inches = 5.0 if shares == 1 else 2.4
     heights, rows = points["y"].to_numpy(float), np.arange(len(points))
-    if len(points) > _MOST_BARS:  # too many to name
+    if not _can_name_bars(chart, shares):
         kept = _extremes(heights, _LINE_POINTS)
         ax.fill_between(rows[kept] + 1, heights[kept], step="mid", color=COLOURS[0], linewidth=0.4)
         ax.set_xlabel(fitted(f"{chart.x_label}, in order", inches), **PLAIN)
