@@ -10,6 +10,7 @@ import re
 from types import FunctionType
 from typing import Any
 
+from llvmlite import binding as llvm
 from numba.core import codegen, compiler, cpu_options, errors, ir, ir_utils, untyped_passes
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.registry import cpu_target
@@ -101,8 +102,18 @@ class _Library(codegen.JITCodeLibrary):
 
 
 class _UnlinkedLibrary(_Library):
+    """Kept as bitcode, which takes far less memory than a parsed module."""
+
     def finalize(self) -> None:
+        for function in self._final_module.functions:
+            if not function.is_declaration and function.linkage == llvm.Linkage.external:
+                function.linkage = "linkonce_odr"  # so that it is dropped once it is inlined
+        self._bitcode = self._final_module.as_bitcode()
+        self._final_module.close()
         self._finalized = True
+
+    def _get_module_for_linking(self) -> Any:
+        return llvm.parse_bitcode(self._bitcode)
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
