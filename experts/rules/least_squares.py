@@ -54,10 +54,8 @@ class Factor(sims.State):
                 above, below = upper[k, j], row[j]
                 upper[k, j], row[j] = cosine * above + sine * below, cosine * below - sine * above
         for k in range(experts - 1, -1, -1):
-            rest = upper[k, experts]
-            for j in range(np.uint64(k + 1), np.uint64(experts)):
-                rest -= upper[k, j] * self.solution[j]
-            self.solution[k] = rest / upper[k, k]
+            known = vectors.dot(upper[k, k + 1 : experts], self.solution[k + 1 :])
+            self.solution[k] = (upper[k, experts] - known) / upper[k, k]
 
 
 @dataclass(frozen=True)
