@@ -53,7 +53,7 @@ def figure(value):
 def duration(seconds):
     if seconds is None:
         return ""
-    return f"{figure(seconds)} s" if seconds >= 1 else f"{float(f'{seconds * 1e3:.2g}'):g} ms"
+    return f"{figure(seconds)} s" if seconds >= 0.995 else f"{float(f'{seconds * 1e3:.2g}'):g} ms"
 
 
 def race_row(race):
@@ -98,7 +98,8 @@ def table(rows):
 
 def draw(races):
     """The races against a plain loop that must be won by 2x or more."""
-    races = [r for r in races if "plain" in r.get("baseline", "") and (r["target"] or 0) >= 2]
+    races = [r for r in races if re.search("plain|bare", r.get("baseline", ""))]
+    races = [race for race in races if (race["target"] or 0) >= 2]
     chart = Figure(figsize=(9, 0.8 + 0.22 * len(races)), layout="constrained")
     ax, places = chart.subplots(), range(len(races))
     ax.barh(places, [race["theirs"] / race["ours"] for race in races], color="#0072B2", height=0.7)

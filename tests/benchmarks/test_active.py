@@ -16,6 +16,7 @@ import sims
 from active.strategies.wrapper import Wrapper
 from tests.active.strategies.test_conformance import exported
 from tests.active.tables import standardised
+from tests.benchmarks.limits import at_most
 
 QUERIES, START = 100, 10
 BARE = "a bare scikit-learn margin loop"
@@ -172,11 +173,13 @@ def peaks(benchmark, *arguments):
 
 def test_a_million_rows_in_twice_their_memory(benchmark):
     before, after = peaks(benchmark, "dense", "1000000")
-    assert after - before < 2 * 10**6 * 50 * 8
+    case = "A pool of 1e6 × 50, batches of 1,000, density weighting: memory with the pool"
+    at_most(benchmark, case, (after - before) / 1e6, 2 * 50 * 8, "MB")
 
 
 def test_many_documents_in_two_gigabytes(benchmark):
-    assert peaks(benchmark, "sparse", "200000")[1] < 2e9
+    _, peak = peaks(benchmark, "sparse", "200000")
+    at_most(benchmark, "200,000 documents by 2^18 features: peak memory", peak / 1e6, 2000, "MB")
 
 
 @pytest.mark.parametrize("cls", exported(active.Strategy))

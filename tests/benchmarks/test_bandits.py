@@ -20,6 +20,10 @@ def ours(problem, policy, horizon, runs=1, jobs=1):
     return lambda: sims.run(problem, policy, horizon, runs=runs, seed=1, jobs=jobs)
 
 
+def runs_of(count):
+    return f"{count} runs of " if count > 1 else ""
+
+
 def loop(function, means, horizon, runs=1):
     rng = np.random.default_rng(1)
     return lambda: [function(means, horizon, rng) for _ in range(runs)]
@@ -41,8 +45,8 @@ class Declared(Undeclared):
     ("name", "policy", "target"),
     [
         ("UCB-V", bandits.UCBV(), 15),
-        ("the same as a plug-in, with declarations", Declared(), 15),
-        ("the same as a plug-in, with none", Undeclared(), 1),
+        ("UCB-V plug-in, declared", Declared(), 15),
+        ("UCB-V plug-in, undeclared", Undeclared(), 1),
     ],
 )
 def test_first_arms(race, plain, name, policy, target):
@@ -59,7 +63,7 @@ def test_a_pull_costs_no_more_with_ten_times_the_arms(race):
 
 @pytest.mark.parametrize("policy", [bandits.TwoTarget(), bandits.CBT()], ids=["two-target", "CBT"])
 def test_a_trillion_pulls_of_a_reservoir(race, plain, policy):
-    case = f"{type(policy).__name__}, β = 1, 1e12 pulls"
+    case = f"{type(policy).__name__}, β = 1, 10 runs of 1e12 pulls"
     simulate, theirs = ours(UNIFORM, policy, 10**12, runs=10), loop(plain.ucb1, TEN, 10**6)
     race(case, simulate, "1e7 P a run", theirs, 1, scale=100)
 
@@ -99,7 +103,7 @@ def test_finite_arms(race, plain, policy, means, horizon, runs, baseline, target
     simulate = ours(bandits.BernoulliArms(means), getattr(bandits, policy)(), horizon, runs)
     timed = 4 * 10**6 // len(means) if baseline == "thompson" else 2 * 10**7 // len(means)
     theirs = loop(getattr(plain, baseline), means, min(timed, horizon), max(timed // horizon, 1))
-    case = f"{policy}, {len(means):,} arms, 1e{round(math.log10(horizon))} pulls"
+    case = f"{policy}, {len(means):,} arms, {runs_of(runs)}1e{round(math.log10(horizon))} pulls"
     done = min(timed, horizon) * max(timed // horizon, 1)
     untimed = (
         len(means) if baseline == "ucb1" and timed < horizon else 0
@@ -111,7 +115,7 @@ def test_finite_arms(race, plain, policy, means, horizon, runs, baseline, target
 def test_a_trillion_pulls_of_ten_arms(race, plain, policy):
     simulate = ours(bandits.BernoulliArms(TEN), getattr(bandits, policy)(), 10**12, runs=2)
     theirs = loop(plain.ucb1, TEN, 10**6)
-    race(f"{policy}, 10 arms, 1e12 pulls", simulate, "2e7 P a run", theirs, 1, scale=40)
+    race(f"{policy}, 10 arms, 2 runs of 1e12 pulls", simulate, "2e7 P a run", theirs, 1, scale=40)
 
 
 @pytest.mark.parametrize(("policy", "baseline"), [("UCB1", "ucb1"), ("Thompson", "thompson")])
@@ -121,7 +125,7 @@ def test_a_trillion_pulls_of_ten_arms(race, plain, policy):
 def test_hard_arms(race, plain, policy, baseline, kind, means):
     simulate = ours(bandits.BernoulliArms(means), getattr(bandits, policy)(), 200_000, runs=3)
     theirs = loop(getattr(plain, baseline), means, 200_000, runs=3)
-    race(f"{policy}, 10 {kind} arms, 2e5 pulls", simulate, f"plain.{baseline}", theirs, 1)
+    race(f"{policy}, 10 {kind} arms, 3 runs of 2e5 pulls", simulate, f"plain.{baseline}", theirs, 1)
 
 
 @njit
@@ -143,7 +147,7 @@ def gaussian_ucb1(means, horizon, rng):
 def test_gaussian_rewards(race):
     simulate = ours(bandits.GaussianArms(TEN), bandits.UCB1(), 200_000, runs=5)
     theirs = loop(gaussian_ucb1, TEN, 200_000, runs=5)
-    race("UCB1, 10 Gaussian arms, 2e5 pulls", simulate, "a pull-by-pull loop", theirs, 1)
+    race("UCB1, 10 Gaussian arms, 5 runs of 2e5 pulls", simulate, "a pull-by-pull loop", theirs, 1)
 
 
 def river_loop(name, pulls):
@@ -188,7 +192,14 @@ def mabwiser_loop(name, pulls):
 )
 def test_peers(race, policy, peer, play, pulls):
     simulate = ours(bandits.BernoulliArms(TEN), getattr(bandits, policy)(), 10**4, runs=100)
-    race(f"{policy}, 10 arms, 1e4 pulls", simulate, peer, play(policy, pulls), 2, 10**6 / pulls)
+    race(
+        f"{policy}, 10 arms, 100 runs of 1e4 pulls",
+        simulate,
+        peer,
+        play(policy, pulls),
+        2,
+        10**6 / pulls,
+    )
 
 
 @pytest.mark.parametrize("policy", ["UCB1", "Thompson"])

@@ -9,6 +9,7 @@ import pytest
 
 import bandits
 import sims
+from tests.benchmarks.limits import at_most, within
 from tests.sims.engine.clusters import local_client
 
 ARMS = bandits.BernoulliArms(np.linspace(0.1, 0.9, 10))
@@ -24,27 +25,6 @@ policy = [{ use = "bandits.TwoTarget" }, { use = "bandits.KFailure" }]
 def children_seconds():
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
-
-
-def within(benchmark, case, seconds, function, timer, rounds=3):
-    """Hold the best warm round of ``function`` to a time that has no baseline."""
-    times = []
-
-    def timed():
-        start = timer()
-        function()
-        times.append(timer() - start)
-
-    benchmark.pedantic(timed, rounds=rounds, warmup_rounds=1)
-    benchmark.extra_info.update(case=case, ours=min(times), limit=seconds)
-    print(f"\n{case}: {min(times):.3g} s (limit {seconds})")
-    assert min(times) <= seconds
-
-
-def at_most(benchmark, case, amount, limit, unit):
-    benchmark.extra_info.update(case=case, amount=amount, limit=limit, unit=unit)
-    print(f"\n{case}: {amount:.3g} {unit} (limit {limit})")
-    assert amount <= limit
 
 
 def peak_megabytes(code):

@@ -9,6 +9,7 @@ import pytest
 import active
 import sims
 from tests.active.ranking import naive
+from tests.benchmarks.limits import within
 
 MEASURE_MEMORY = """
 import resource, active, sims
@@ -46,10 +47,8 @@ def test_fit_against_choix(race):
 
 
 def test_a_run_of_50_000_queries(benchmark):
-    run = simulate(1000, 50_000)
-    run()
-    benchmark.pedantic(run, rounds=3)
-    assert min(seconds(run) for _ in range(3)) < 0.25
+    case = "Ranking 1,000 items from 50,000 queries"
+    within(benchmark, case, 0.2, simulate(1000, 50_000), time.process_time)
 
 
 def test_growth(race):
