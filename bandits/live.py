@@ -74,7 +74,7 @@ class Live:
         """The arm to pull next."""
         if self._is_strict and self._chosen >= 0:
             return self._names[self._chosen]
-        slot, flags = self._choose(self._session)
+        slot, flags = self._choose(self._play)
         if self._draws_arms and (slot == len(self._names) or flags & NEW_ARM):
             self._draw_arm(slot)
         if not 0 <= slot < len(self._names):
@@ -102,7 +102,7 @@ class Live:
             )
         if self._rewards.is_bernoulli and reward not in (0, 1):
             raise InputError(f"the reward {reward} is not 0 or 1: give Live rewards=BetaRewards()")
-        self._update(self._session, slot, (float(reward) - self._offset) * self._factor)
+        self._update(self._play, slot, (float(reward) - self._offset) * self._factor)
         self.pulls, self._chosen = self.pulls + 1, -1
         if self.pulls >= self._stage_end and self._stages:
             self._begin_stage()
@@ -113,9 +113,9 @@ class Live:
         if self._draws_arms:
             self._names, self._slots = [None] * policy.sample, {}
         compiled = self._compiled
-        self._session = Kernel(_start, policy, compiled=compiled)(len(self._names), self._rng)
-        self._choose = Kernel(_choose, policy, compiled=compiled).prepare(self._session)
-        self._update = Kernel(_update, policy, compiled=compiled).prepare(self._session, 0, 0.0)
+        self._play = Kernel(_start, policy, compiled=compiled)(len(self._names), self._rng)
+        self._choose = Kernel(_choose, policy, compiled=compiled).prepare(self._play)
+        self._update = Kernel(_update, policy, compiled=compiled).prepare(self._play, 0, 0.0)
 
     def _draw_arm(self, slot: int) -> None:
         if slot == len(self._names):
@@ -137,23 +137,23 @@ def _arm_names(arms: Any) -> list[Any]:
 
 
 @dataclass
-class _Session(State):
+class _Play(State):
     state: Any
     rng: Generator
     t: int = 0
 
 
 def _start(policy: Any, arms: int, rng: Generator) -> Any:
-    return hold(_Session(policy.start(arms), rng))
+    return hold(_Play(policy.start(arms), rng))
 
 
 def _choose(policy: Any, handle: Any) -> tuple[int, int]:
-    session = held(handle)
-    slot, _, flags = policy.plan(session.state, session.t, 1, session.rng)
+    play = held(handle)
+    slot, _, flags = policy.plan(play.state, play.t, 1, play.rng)
     return slot, flags
 
 
 def _update(policy: Any, handle: Any, slot: int, reward: float) -> None:
-    session = held(handle)
-    policy.learn(session.state, slot, 1, reward, reward * reward, session.rng)
-    session.t += 1
+    play = held(handle)
+    policy.learn(play.state, slot, 1, reward, reward * reward, play.rng)
+    play.t += 1

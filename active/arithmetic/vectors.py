@@ -13,7 +13,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 import sims
-from active.arithmetic.lanes import LANES, Lanes, are_ordered, is_writable
+from sims.compiling.lanes import LANES, Lanes, are_ordered, is_writable
 
 _LEAST_EXPONENT, _GREATEST_EXPONENT = -700.0, 700.0
 _LOG_2_HEAD, _LOG_2_TAIL = 0.693147180369123816490, 1.90821492927058770002e-10

@@ -14,9 +14,10 @@ from numba.extending import intrinsic
 from numpy.random import Generator
 
 from sims import Floats, PluginError, compiled_as
+from sims.compiling.lanes import Lanes
 
 LANES = 16
-_INTEGER, _VALUES = ir.IntType(64), ir.VectorType(ir.DoubleType(), LANES)
+_INTEGER = ir.IntType(64)
 
 
 def with_padding(count: int) -> int:
@@ -61,18 +62,10 @@ def random_argmax(values: Floats, count: int, rng: Generator) -> int:
     return pick(values, count, largest(values, count), rng)[0]
 
 
-def _spread(builder: Any, value: Any) -> Any:
-    empty = ir.Constant(ir.VectorType(value.type, LANES), None)
-    first = builder.insert_element(empty, value, _INTEGER(0))
-    return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), LANES)(None))
-
-
-def _load(context: Any, builder: Any, kind: Any, array: Any, start: Any, count: Any) -> Any:
+def _load(lanes: Lanes, kind: Any, array: Any, start: Any, count: Any) -> Any:
     """A chunk of values, and which of its lanes come before ``count``."""
-    pointer = builder.gep(context.make_array(kind)(context, builder, array).data, [start])
-    chunk = builder.load(builder.bitcast(pointer, _VALUES.as_pointer()), align=8)
-    lanes = ir.VectorType(_INTEGER, LANES)(list(range(LANES)))
-    return chunk, builder.icmp_signed("<", lanes, _spread(builder, builder.sub(count, start)))
+    chunk = lanes.load(lanes.address(kind, array, start), _INTEGER(0), None)
+    return chunk, lanes.first(lanes.builder.sub(count, start))
 
 
 def _as_bits(builder: Any, flags: Any) -> Any:
@@ -82,22 +75,21 @@ def _as_bits(builder: Any, flags: Any) -> Any:
 @intrinsic
 def _vector_largest(typing_context: Any, values: Any, count: Any, below: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        tops = cgutils.alloca_once_value(builder, _VALUES([-math.inf] * LANES))
+        lanes = Lanes(context, builder, LANES)
+        tops = cgutils.alloca_once_value(builder, lanes.constant(-math.inf))
         nans = cgutils.alloca_once_value(builder, _INTEGER(0))
         with cgutils.for_range_slice(builder, _INTEGER(0), args[1], _INTEGER(LANES)) as (start, _):
-            chunk, used = _load(context, builder, values, args[0], start, args[1])
+            chunk, used = _load(lanes, values, args[0], start, args[1])
             is_nan = builder.and_(used, builder.fcmp_unordered("!=", chunk, chunk))
             builder.store(builder.or_(builder.load(nans), _as_bits(builder, is_nan)), nans)
-            is_under = builder.fcmp_unordered("<", chunk, _spread(builder, args[2]))
+            is_under = builder.fcmp_unordered("<", chunk, lanes.repeated(args[2]))
             chunk = builder.select(builder.and_(used, is_under), chunk, builder.load(tops))
             is_higher = builder.fcmp_ordered(">", chunk, builder.load(tops))
             builder.store(builder.select(is_higher, chunk, builder.load(tops)), tops)
-        reduce = cgutils.get_or_insert_function(
-            builder.module,
-            ir.FunctionType(ir.DoubleType(), [_VALUES]),
-            f"llvm.vector.reduce.fmax.v{LANES}f64",
+        top = lanes.call(
+            f"llvm.vector.reduce.fmax.v{LANES}f64", ir.DoubleType(), builder.load(tops)
         )
-        top = builder.call(reduce, [builder.load(tops)], fastmath=("nnan",))
+        top.fastmath.add("nnan")
         has_nan = cgutils.is_true(builder, builder.load(nans))
         return builder.select(has_nan, ir.DoubleType()(math.nan), top)
 
@@ -112,8 +104,9 @@ def _largest(values: Floats, count: int, below: float) -> float:
 @intrinsic
 def _vector_at_least(typing_context: Any, values: Any, start: Any, count: Any, bar: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        chunk, used = _load(context, builder, values, *args[:3])
-        reaches = builder.fcmp_ordered(">=", chunk, _spread(builder, args[3]))
+        lanes = Lanes(context, builder, LANES)
+        chunk, used = _load(lanes, values, *args[:3])
+        reaches = builder.fcmp_ordered(">=", chunk, lanes.repeated(args[3]))
         return _as_bits(builder, builder.and_(used, reaches))
 
     return types.int64(values, types.int64, types.int64, types.float64), generate

@@ -1,7 +1,7 @@
-"""LLVM instructions for loops over eight doubles at a time.
+"""LLVM instructions for intrinsics that work on several doubles at a time.
 
-Rows here are tens of numbers long. LLVM's own vector loops are tuned for thousands, and leave
-most of such a row to a scalar tail. These loops end on one masked step, and compile faster too.
+Rows and shortlists are tens of numbers long. LLVM's own vector loops are tuned for thousands, and
+leave most of such a row to a scalar tail. These end on one masked step, and compile faster too.
 """
 
 from collections.abc import Callable
@@ -16,17 +16,24 @@ LANES, _STEPS_AHEAD = 8, 256
 class Lanes:
     """Writes the LLVM instructions of a loop over doubles."""
 
-    def __init__(self, context: Any, builder: Any) -> None:
-        self.context, self.builder = context, builder
-        self.doubles = ir.VectorType(ir.DoubleType(), LANES)
+    def __init__(self, context: Any, builder: Any, width: int = LANES) -> None:
+        self.context, self.builder, self.width = context, builder, width
+        self.doubles = ir.VectorType(ir.DoubleType(), self.width)
 
     def constant(self, value: float) -> Any:
-        return self.doubles([value] * LANES)
+        return self.doubles([value] * self.width)
 
     def repeated(self, scalar: Any) -> Any:
-        one = ir.VectorType(scalar.type, LANES)(None)
+        one = ir.VectorType(scalar.type, self.width)(None)
         one = self.builder.insert_element(one, scalar, ir.IntType(32)(0))
-        return self.builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), LANES)(None))
+        return self.builder.shuffle_vector(
+            one, one, ir.VectorType(ir.IntType(32), self.width)(None)
+        )
+
+    def first(self, count: Any) -> Any:
+        """A mask of the first ``count`` lanes."""
+        counts = self.repeated(count)
+        return self.builder.icmp_signed("<", counts.type(list(range(self.width))), counts)
 
     def address(self, kind: Any, array: Any, offset: Any) -> Any:
         data = self.context.make_array(kind)(self.context, self.builder, array).data
@@ -38,16 +45,18 @@ class Lanes:
         return self.builder.call(function, values)
 
     def multiply_add(self, first: Any, second: Any, third: Any) -> Any:
-        return self.call("llvm.fmuladd.v8f64", self.doubles, first, second, third)
+        return self.call(f"llvm.fmuladd.v{self.width}f64", self.doubles, first, second, third)
 
     def total(self, values: Any) -> Any:
         double = ir.DoubleType()
-        reduced = self.call("llvm.vector.reduce.fadd.v8f64", double, double(-0.0), values)
+        reduced = self.call(
+            f"llvm.vector.reduce.fadd.v{self.width}f64", double, double(-0.0), values
+        )
         reduced.fastmath.add("reassoc")
         return reduced
 
     def load(self, address: Any, at: Any, mask: Any) -> Any:
-        kind = ir.VectorType(address.type.pointee, LANES)
+        kind = ir.VectorType(address.type.pointee, self.width)
         source = self.builder.bitcast(self.builder.gep(address, [at]), kind.as_pointer())
         if mask is None:
             values = self.builder.load(source, align=4)
@@ -56,7 +65,7 @@ class Lanes:
                 ahead = self.builder.gep(source, [at.type(_STEPS_AHEAD)])
                 self.call("llvm.prefetch.p0", ir.VoidType(), ahead, *map(ir.IntType(32), (0, 3, 1)))
         else:
-            name = f"llvm.masked.load.v8{kind.element.intrinsic_name}.p0"
+            name = f"llvm.masked.load.v{self.width}{kind.element.intrinsic_name}.p0"
             values = self.call(name, kind, source, ir.IntType(32)(4), mask, kind(None))
         return values if kind == self.doubles else self.builder.fpext(values, self.doubles)
 
@@ -65,12 +74,15 @@ class Lanes:
         if mask is None:
             self.builder.store(values, target, align=8)
         else:
-            name = "llvm.masked.store.v8f64.p0"
+            name = f"llvm.masked.store.v{self.width}f64.p0"
             self.call(name, ir.VoidType(), values, target, ir.IntType(32)(8), mask)
 
     def loop(self, length: Any, body: Callable[[Any, Any], None]) -> None:
-        builder, whole = self.builder, self.builder.and_(length, length.type(-LANES))
-        with cgutils.for_range_slice(builder, whole.type(0), whole, whole.type(LANES)) as (at, _):
+        builder, whole = self.builder, self.builder.and_(length, length.type(-self.width))
+        with cgutils.for_range_slice(builder, whole.type(0), whole, whole.type(self.width)) as (
+            at,
+            _,
+        ):
             body(at, None)
             last_block = builder.block
         # A loop's metadata must name itself first.
@@ -79,8 +91,7 @@ class Lanes:
         identity.operands = (identity, hint)
         last_block.terminator.set_metadata("llvm.loop", identity)
         with builder.if_then(builder.icmp_signed("<", whole, length)):
-            left = self.repeated(builder.sub(length, whole))
-            body(whole, builder.icmp_signed("<", left.type(list(range(LANES))), left))
+            body(whole, self.first(builder.sub(length, whole)))
 
 
 def are_ordered(*arrays: Any) -> bool:
