@@ -120,6 +120,8 @@ class Fingerprint:
         self._has_mutables = False
         for value in values:
             self._add(value)
+        distinct = {(id(lookup[1]), lookup[2]): lookup for lookup in self._lookups}
+        self._lookups = list(distinct.values())
         self.digest = self._hash.hexdigest()[:24]
 
     def still_holds(self) -> bool:

@@ -45,7 +45,7 @@ def freeze(attributes: set[str], components: Sequence[Component]) -> list[Frozen
         members = taken.setdefault(id(component), {})
         new = names.intersection(dir(component)).difference(members)
         members.update({name: _member(component, name) for name in new})
-        if new or id(component) not in code:
+        if id(component) not in code or any(isinstance(members[n], _Method) for n in new):
             code[id(component)] = code_fingerprint(*_methods(members).items())
             names.update(code[id(component)].attributes)
         _mapped(tuple(members.values()), Component, take)
