@@ -5,13 +5,17 @@ import importlib
 import pkgutil
 import re
 import runpy
+import shlex
 import sys
+import tomllib
 import types
 from pathlib import Path
 
 import pytest
+import typer
 
 import sims
+from sims.command.app import _application
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -33,6 +37,31 @@ def test_python_blocks_run(page, monkeypatch):
     monkeypatch.setitem(sys.modules, "page", module)
     for block in blocks(page, "python"):
         exec(compile(block, page.name, "exec"), vars(module))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_command_lines_parse(page):
+    """Most name a file of the reader's own, so they are parsed and not carried out."""
+    commands = typer.main.get_command(_application()).commands
+    for block in blocks(page, r"\w*"):
+        for line in re.findall(r"^regretlab (.*)", block.replace("\\\n", " "), re.M):
+            name, *arguments = shlex.split(line, comments=True)
+            assert commands[name].make_context(name, arguments).command.name == name
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "toml")], ids=lambda p: p.name)
+def test_study_blocks_name_real_classes_and_parameters(page):
+    def check(part):
+        if isinstance(part, dict) and re.fullmatch(r"\w+\.\w+", part.get("use", "")):
+            package, name = part["use"].split(".")
+            kind = getattr(importlib.import_module(package), name)
+            assert part.keys() <= {"use", "label", "sweep", *kind.__dataclass_fields__}
+        for item in part.values() if isinstance(part, dict) else part:
+            if isinstance(item, dict | list):
+                check(item)
+
+    for block in blocks(page, "toml"):
+        check(tomllib.loads(block))
 
 
 @pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.name)
