@@ -23,7 +23,6 @@ class IndexState(State):
     squares: Floats
     untried: Untried
     lead: Lead
-    listed: int = 0  # the arms that the lists know of
 
 
 @dataclass(frozen=True)
@@ -105,9 +104,7 @@ class IndexPolicy(Policy):
         lead, tallies = state.lead, state.tallies
         if tallies.pulls[arm] == 0:
             state.untried.remove(arm)
-            for new in range(state.listed, state.untried.opened):
-                lead.lists.add(new)
-            state.listed = state.untried.opened
+            lead.lists.open(state.untried.opened)
             lead.place, lead.until = lead.lists.count() - 1, -1
         tallies.add(arm, pulls, total)
         state.squares[arm] += squares

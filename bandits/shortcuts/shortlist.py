@@ -71,14 +71,15 @@ class Shortlist(State):
         pulls, mean, variance = self.statistics(place)
         return float(policy.index(pulls, mean, variance, float(t)))
 
-    def add(self, arm: int) -> None:
-        """Put the next arm in every list in use. It must be pulled before the next search."""
-        for level in range(self.inner + 1):
-            if self.marks[level, _EXPIRY] >= 0:
-                place = self.marks[level, _COUNT]
-                self.links[level, _ARM, place] = arm
-                self.links[level, _OUTER_PLACE, place] = self.marks[level - 1, _COUNT] - 1
-                self.marks[level, _COUNT] += 1
+    def open(self, arms: int) -> None:
+        """Put any new arms in every list in use. They must be pulled before the next search."""
+        for arm in range(self.marks[0, _COUNT], arms):
+            for level in range(self.inner + 1):
+                if self.marks[level, _EXPIRY] >= 0:
+                    place = self.marks[level, _COUNT]
+                    self.links[level, _ARM, place] = arm
+                    self.links[level, _OUTER_PLACE, place] = self.marks[level - 1, _COUNT] - 1
+                    self.marks[level, _COUNT] += 1
 
     def write(
         self, policy: Any, arm: int, place: int, pulls: float, mean: float, variance: float
