@@ -1,7 +1,8 @@
 """The loop that every bandit policy runs in.
 
 Regret is pseudo-regret: each pull costs the best mean less the pulled arm's mean. It grows
-evenly over a run of pulls, so it is interpolated at checkpoints, which change no draw.
+evenly over a run of pulls, so it is interpolated at checkpoints, and they split no run. A sweep
+stops short of them.
 """
 
 from dataclasses import dataclass

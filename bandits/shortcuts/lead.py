@@ -47,7 +47,7 @@ class Lead(State):
             value = self.lists.index_at(policy, self.place, t)
             if self.ties.left:
                 is_known = self._lead_from_tie(policy, value, t, rng)
-                value = -math.inf
+                value = -math.inf  # it may be the last leader's, so it must start no skip
             else:
                 is_known = value > self.rival
         if not is_known:
