@@ -162,11 +162,31 @@ def test_a_corpus_of_sentences(shared):
     assert (np.diff(table.lines) > 1).sum() == 999
 
 
-def test_reference_tables_agree_with_pandas(shared):
-    paths = sorted(shared.rglob("*.csv"))
-    assert paths
-    for path in paths:
-        table, expected = read_table(path), pd.read_csv(path)
-        assert table.columns == list(expected)
-        numeric = expected.select_dtypes("number")
-        np.testing.assert_allclose(table.matrix(list(numeric)), numeric, rtol=1e-9)
+@pytest.mark.parametrize(
+    "name",
+    [
+        "active/pools/appendicitis.csv",
+        "active/pools/banana.csv",
+        "active/pools/diabetes.csv",
+        "active/pools/gcloudb.csv",
+        "active/pools/haberman.csv",
+        "active/pools/ionosphere.csv",
+        "active/pools/sonar.csv",
+        "bandits/captions.csv",
+        "bandits/infinite_arms.csv",
+        "experts/electric_weekly.csv",
+        "experts/electric_weekly.opera.csv",
+        "experts/electric_weekly.shifting.csv",
+        "experts/regional_covid.csv",
+        "experts/regional_covid.opera.csv",
+        "experts/regional_covid.shifting.csv",
+        "experts/trump_approval_sleeping.csv",
+        "experts/trump_approval_sleeping.opera.csv",
+        "ranking/football.csv",
+    ],
+)
+def test_reference_tables_agree_with_pandas(shared, name):
+    table, expected = read_table(shared / name), pd.read_csv(shared / name)
+    assert table.columns == list(expected)
+    numeric = expected.select_dtypes("number")
+    np.testing.assert_allclose(table.matrix(list(numeric)), numeric, rtol=1e-9)
