@@ -1,4 +1,5 @@
 import pickle
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -185,3 +186,13 @@ def test_two_runs_cannot_share_a_state(feed):
     with states.holding(STATE), ThreadPoolExecutor(1) as pool:
         error = pool.submit(feed, TABLE, state=STATE).exception()
     assert "in use" in str(error)
+
+
+def test_a_state_of_version_1_carries_on(feed):
+    """It holds 14 rows, two of them pending. continued.csv is what 0.1.0 made of all 20."""
+    kept = Path(__file__).parents[2] / "sims" / "blend_state_1"
+    shutil.copy(kept / "state.parquet", STATE)
+    expected = pd.read_csv(kept / "continued.csv", dtype={"shop": str})
+    today = expected[12:].drop(columns="blend")
+    result = feed(today, state=STATE, by=["shop"], rule="BOA", delay=1)
+    np.testing.assert_allclose(result["blend"], expected["blend"][12:], rtol=1e-12)
