@@ -1,13 +1,14 @@
 """Active learning with a real annotator."""
 
 import dataclasses
+import operator
 import warnings
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from active.features.inputs import encode
+from active.features.inputs import encode, raw_of
 from active.features.labels import (
     as_labels,
     class_number,
@@ -29,6 +30,7 @@ from active.view import View, new_view
 from sims import Floats, InputError, Ints
 from sims.engine.blocks import new_signals
 from sims.limits import whole
+from sims.plugins.copies import following_the_seed, fresh
 
 _ROWS_FOR_STABILITY = 2000
 
@@ -75,6 +77,7 @@ class Labeller:
             raise InputError(f"Labeller: learner {error}") from None
         if not (isinstance(max_hours, int | float) and max_hours > 0):
             raise InputError(f"Labeller: max_hours should be above 0, not {max_hours!r}")
+        self._learner = self._learner and self._learner.for_input(raw_of(X))
         self._features = encode(X, self._learner is not None and self._learner.takes_raw)
         self._strategy = Margin() if strategy is None else strategy
         self._relevant, self._max_hours = relevant, max_hours
@@ -84,6 +87,8 @@ class Labeller:
         self._order = self._rng.permutation(self._features.count)
         self._answers: dict[int, Any] = {}
         self._job: _Job | None = None
+        # The work is done through this, for a plug-in that draws from np.random.
+        self._do = following_the_seed(operator.call, (self._strategy, self._learner), self._rng)
         self._plan({})  # a pair that cannot work is refused before any label is paid for
         for note in self._features.notes:
             warnings.warn(note, stacklevel=2)
@@ -133,7 +138,7 @@ class Labeller:
         places = np.full(view.rows.count, -1)
         places[candidates] = 0
         # An opening is for want of labels: as many from elsewhere serve as well.
-        opening = job.strategy.opening(job.state, view)
+        opening = self._do(job.strategy.opening, job.state, view)
         wanted = min(count, max(len(opening) - view.labelled.count, 0))
         opening = first_unlabelled(opening, places, wanted)
         places[opening], rest = -1, int(count) - len(opening)
@@ -142,7 +147,9 @@ class Labeller:
         else:
             candidates = candidates[places[candidates] == 0]
             self._check_duration(job, len(candidates), rest)
-            chosen, scores = job.strategy.choose(job.state, view, candidates, rest, self._rng)
+            chosen, scores = self._do(
+                job.strategy.choose, job.state, view, candidates, rest, self._rng
+            )
         return np.concatenate([opening, chosen]), np.concatenate([np.zeros(len(opening)), scores])
 
     def scores(self) -> Floats:
@@ -152,7 +159,9 @@ class Labeller:
         scores[candidates] = 0.0
         if len(candidates) and not is_cold(job.strategy, job.view):
             self._check_duration(job, len(candidates), 1)
-            scores[candidates] = job.strategy.rate(job.state, job.view, candidates, self._rng)
+            scores[candidates] = self._do(
+                job.strategy.rate, job.state, job.view, candidates, self._rng
+            )
         return scores
 
     def predict(self, X: Any = None) -> NDArray[Any]:
@@ -169,7 +178,8 @@ class Labeller:
         """Cohen's kappa between the pool's predictions with and without the ``last`` labels.
 
         A stopping rule: stop once it has stayed above 0.99 for a few batches (Bloodgood and
-        Vijay-Shanker 2009, CoNLL). It is 0 until both models have two classes to predict.
+        Vijay-Shanker 2009, CoNLL). It is 0 until both models have two classes to predict, and at
+        most 0.9 until both have ten labels of each: till then, standing still means nothing.
         """
         job = self._ready()
         if job.classes is None or last < 1:
@@ -211,18 +221,23 @@ class Labeller:
             is_uneven=self._is_uneven,
         )
         if self._job is None or self._job.setting.classes != count:
-            pair(learner, self._strategy, setting)
+            pair(fresh(learner), fresh(self._strategy), setting)
         return learner, codes, classes, setting
 
     def _ready(self) -> _Job:
         """The job, brought up to date with the answers."""
-        job, rows = self._job, self._scaler.rows
-        if job is not None and job.view.labelled.count == len(self._answers):
-            return job
+        job = self._job
+        is_current = job is not None and job.view.labelled.count == len(self._answers)
+        return job if job and is_current else self._do(self._updated, job)
+
+    def _updated(self, job: _Job | None) -> _Job:
+        rows = self._scaler.rows
         choice, codes, classes, setting = self._plan(self._answers)
         self._job = None  # so that an interrupted update is started again
         if job is None or type(job.choice) is not type(choice) or not _same(job.classes, classes):
-            learner, strategy = pair(choice, self._strategy, setting)
+            learner, strategy = pair(
+                fresh(choice, self._rng), fresh(self._strategy, self._rng), setting
+            )
             view = new_view(learner, rows, setting.classes, rows.count, new_signals(), self._rng)
             job = _Job(view, strategy, strategy.start(view, self._rng), setting, classes, choice)
         view, first, taught = job.view, job.view.labelled.count, list(self._answers)
@@ -231,7 +246,7 @@ class Labeller:
             labels[taught] = codes
             for row in taught[first:]:
                 view.reveal(row, labels)
-            view.learner.update(view.model, rows, view.labelled, first)
+            view.learner.teach(view.model, rows, view.labelled, first)
             job.strategy.update(job.state, view, first, self._rng)
         job.setting, self._job = setting, job
         return job

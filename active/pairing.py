@@ -7,8 +7,10 @@ from active.learners.logistic import Logistic
 from active.learners.ridge import Ridge
 from active.setting import Setting
 from active.strategies.strategy import Strategy
+from active.strategies.wrapper import bound
 from sims import InputError
 from sims.components import shown
+from sims.plugins.wrappers import overrides, with_held
 
 _SECONDS_WORTH_A_WARNING = 120
 
@@ -29,15 +31,17 @@ def pair(learner: Learner, strategy: Strategy, setting: Setting) -> tuple[Learne
     """Both, bound to the setting."""
     if not isinstance(strategy, Strategy):
         raise InputError(f"{shown(strategy)} is not a query strategy, such as active.Margin()")
+    if not overrides(learner, "bind"):
+        learner = with_held(learner, Learner, lambda inner: inner.bind(setting))
     learner = learner.bind(setting)
-    bound = strategy.bind(learner, setting)
-    if setting.is_stream and (bound.reads_whole_pool or learner.reads_unlabelled):
-        reader = strategy if bound.reads_whole_pool else learner
+    ready = bound(strategy, learner, setting)
+    if setting.is_stream and (ready.reads_whole_pool or learner.reads_unlabelled):
+        reader = strategy if ready.reads_whole_pool else learner
         raise InputError(
             f"{reader.label} reads the whole pool, and a stream shows one row at a time: use a "
             "pool, or a strategy such as Margin with a supervised learner"
         )
-    return learner, bound
+    return learner, ready
 
 
 def check_duration(

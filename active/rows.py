@@ -15,6 +15,7 @@ from active.arithmetic.accelerating import accelerated
 from active.arithmetic.selecting import first_numbers
 from active.arithmetic.vectors import add_all, add_scaled, dot, dots
 from sims import Floats, Ints
+from sims.compiling.primitives import is_checked, read_only
 
 Four: TypeAlias = tuple[int, int, int, int]
 
@@ -34,22 +35,30 @@ class DenseRows(sims.State):
     def is_sparse(self) -> bool:
         return False
 
+    def placed(self, place: int, places: int) -> "DenseRows":
+        """A read-only view, filed at this place."""
+        return DenseRows(read_only(self.values), self.count, self.width, place, places)
+
     def dot(self, row: int, vector: Floats, start: int = 0) -> float:
         """The row's product with a vector."""
+        _check(self, (row,), vector, start)
         width = self.values.shape[1]
         return dot(self.values, row * width, vector, start, width)
 
     def add(self, row: int, scale: float, vector: Floats, start: int = 0) -> None:
         """Add a multiple of the row to a vector."""
+        _check(self, (row,), vector, start)
         width = self.values.shape[1]
         add_scaled(scale, self.values, row * width, vector, start, width)
 
     def dot_four(self, rows: Four, vector: Floats, start: int) -> tuple[float, ...]:
         """``dot`` for four rows, in about half the time."""
+        _check(self, rows, vector, start)
         return dots(self.values, self._offsets(rows), vector, start, self.values.shape[1])
 
     def add_four(self, rows: Four, scales: tuple[float, ...], vector: Floats, start: int) -> None:
         """``add`` for four rows, in about half the time."""
+        _check(self, rows, vector, start)
         add_all(scales, self.values, self._offsets(rows), vector, start, self.values.shape[1])
 
     def _offsets(self, rows: Four) -> Four:
@@ -57,6 +66,7 @@ class DenseRows(sims.State):
         return rows[0] * width, rows[1] * width, rows[2] * width, rows[3] * width
 
     def squared_length(self, row: int) -> float:
+        _check_row(self, row)
         width = self.values.shape[1]
         return dot(self.values, row * width, self.values, row * width, width)
 
@@ -66,6 +76,7 @@ class DenseRows(sims.State):
 
     def entry(self, row: int, number: int) -> tuple[int, float]:
         """The column and value of one of the row's entries."""
+        _check_entry(self, row, number)
         return number, np.float64(self.values[row, number])
 
     def narrowed(self, which: Ints) -> tuple["DenseRows", Ints, Ints]:
@@ -88,13 +99,19 @@ class SparseRows(sims.State):
     def is_sparse(self) -> bool:
         return True
 
+    def placed(self, place: int, places: int) -> "SparseRows":
+        values, columns, starts = read_only(self.values), read_only(self.columns), self.starts
+        return SparseRows(values, columns, read_only(starts), self.count, self.width, place, places)
+
     def dot(self, row: int, vector: Floats, start: int = 0) -> float:
+        _check(self, (row,), vector, start)
         total, flat = 0.0, vector.flat
         for at in range(self.starts[row], self.starts[row + 1]):
             total += self.values[np.uint64(at)] * flat[start + self.columns[np.uint64(at)]]
         return total
 
     def add(self, row: int, scale: float, vector: Floats, start: int = 0) -> None:
+        _check(self, (row,), vector, start)
         flat = vector.flat
         for at in range(self.starts[row], self.starts[row + 1]):
             flat[start + self.columns[np.uint64(at)]] += scale * self.values[np.uint64(at)]
@@ -108,15 +125,18 @@ class SparseRows(sims.State):
             self.add(rows[i], scales[i], vector, start)
 
     def squared_length(self, row: int) -> float:
+        _check_row(self, row)
         total = 0.0
         for at in range(self.starts[row], self.starts[row + 1]):
             total += self.values[at] * self.values[at]
         return total
 
     def entries(self, row: int) -> int:
+        _check_row(self, row)
         return int(self.starts[row + 1] - self.starts[row])
 
     def entry(self, row: int, number: int) -> tuple[int, float]:
+        _check_entry(self, row, number)
         at = self.starts[row] + number
         return np.int64(self.columns[at]), self.values[at]  # type: ignore[return-value]
 
@@ -135,6 +155,38 @@ class SparseRows(sims.State):
 
 
 Rows: TypeAlias = DenseRows | SparseRows
+
+_NO_ROW = "there is no such row"
+
+
+def _check_row(rows: Rows, row: int) -> None:
+    if is_checked() and not 0 <= row < rows.count:
+        raise IndexError(_NO_ROW)
+
+
+def _check_entry(rows: Rows, row: int, number: int) -> None:
+    _check_row(rows, row)
+    if is_checked() and not 0 <= number < rows.entries(row):
+        raise IndexError("the row has no such entry")
+
+
+def _check(rows: Rows, which: tuple[int, ...], vector: Floats, start: int) -> None:
+    """The vector instructions check nothing."""
+    if is_checked():
+        for row in which:
+            _check_row(rows, row)
+        if not 0 <= start <= vector.size - rows.width:
+            raise IndexError("the vector is shorter than a row: it needs rows.width numbers")
+
+
+@accelerated
+def check_rows(count: int, which: Ints) -> None:
+    """For an ``estimate``, whose compiled loops a plug-in can reach from plain Python."""
+    is_outside = False
+    for i in range(len(which)):
+        is_outside |= (which[i] < 0) | (which[i] >= count)
+    if is_outside:
+        raise IndexError(_NO_ROW)
 
 
 @accelerated
@@ -180,3 +232,15 @@ def as_matrix(rows: Rows, which: Ints) -> Any:
 
     part = gathered(rows.values, rows.columns, rows.starts, which, rows.width)
     return csr_matrix((part.values, part.columns, part.starts), shape=(part.count, part.width))
+
+
+def _placed(rows: Rows, place: int, places: int) -> Rows:
+    return rows.placed(place, places)
+
+
+@sims.compiled_as(_placed)
+def placed(rows: Rows, place: int, places: int) -> Rows:
+    """The rows as learners and strategies are shown them, with any ``raw`` that they carry."""
+    shown = rows.placed(place, places)
+    vars(shown).update({name: vars(rows)[name] for name in vars(rows).keys() & {"raw"}})
+    return shown

@@ -11,7 +11,7 @@ from active.labelled import Labelled, no_labels
 from active.rows import Rows
 from sims import Floats, Ints
 from sims.compiling.primitives import trade_signals
-from sims.protocol import Stopped
+from sims.errors import Stopped
 
 
 @dataclass
@@ -32,9 +32,10 @@ class View(sims.State):
         """The rows still without a label, in no special order. Do not write into it."""
         return self.waiting[: self.rows.count - self.labelled.count]
 
+    @sims.compile_options(checks_itself=True)
     def estimate(self, which: Ints) -> Floats:
         """For each of these rows, the model's class probabilities, or its one prediction."""
-        estimates: Floats = self.learner.estimate(self.model, self.rows, which)
+        estimates: Floats = self.learner.ask(self.model, self.rows, which)
         return estimates
 
     def tick(self) -> None:

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from bandits.policy import Plan, Policy
-from bandits.setting import Setting
+from bandits.setting import Setting, set_by_bind
 from bandits.tallies import Tallies, new_tallies
-from sims import InputError, Ints, State, derived
+from sims import InputError, Ints, State
 
 
 @dataclass
@@ -26,8 +26,8 @@ class Contest(State):
 class Elimination(Policy):
     """A subclass gives the ``schedule``. Any pulls left over go to the last arm standing."""
 
-    phase_pulls: Ints = derived()  # for each arm in the phase
-    phase_keeps: Ints = derived()
+    phase_pulls: Ints = set_by_bind()  # for each arm in the phase
+    phase_keeps: Ints = set_by_bind()
 
     follows_its_own_choices: ClassVar[bool] = True
     forgets_each_phase: ClassVar[bool] = False

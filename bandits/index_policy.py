@@ -2,25 +2,28 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar
+from inspect import getattr_static
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
 
-from bandits.declarations import check_index
+from bandits.declarations import check_defined, check_index
 from bandits.policy import Plan, Policy
 from bandits.shortcuts.lead import Lead
 from bandits.shortcuts.shortlist import new_shortlist
 from bandits.shortcuts.ties import new_ties
 from bandits.tallies import Tallies, new_tallies
 from bandits.untried import Untried, new_untried
-from sims import Floats, Match, State
+from sims import Floats, State
+
+_PROMISES = ("rises_with_t", "ignores_t", "is_monotone")
 
 
 @dataclass
 class IndexState(State):
     tallies: Tallies
-    squares: Floats
+    squares: Floats  # summed squared deviations from the mean; unused where rewards are 0 or 1
     untried: Untried
     lead: Lead
 
@@ -29,9 +32,9 @@ class IndexState(State):
 class IndexPolicy(Policy):
     """Pull each arm once, then always the arm with the highest ``index``; ties fall at random.
 
-    A subclass writes ``index``. What it declares of that index unlocks exact shortcuts, and
-    ``sims.check_policy`` tests each declaration. A subclass that replaces an inherited ``index``
-    inherits no declarations.
+    A subclass writes ``index``. What it declares of that index unlocks exact shortcuts, and is
+    tested before they are used. A subclass that replaces anything which an inherited ``index``
+    may call inherits no declarations.
     """
 
     rises_with_t: ClassVar[bool] = False  # it never falls as t grows: only a shortlist is scanned
@@ -42,10 +45,12 @@ class IndexPolicy(Policy):
     takes_new_arms: ClassVar[bool] = True
 
     def __init_subclass__(cls) -> None:
-        declared = vars(cls)
-        if "index" in declared:
-            for name in ("rises_with_t", "ignores_t", "is_monotone"):
-                setattr(cls, name, declared.get(name, False))
+        for name in _PROMISES:
+            maker = next(each for each in cls.__mro__ if name in vars(each))
+            if not issubclass(maker, IndexPolicy):  # a mixin speaks for the class that takes it
+                setattr(cls, name, getattr(cls, name))
+            elif getattr(cls, name) and not _is_unchanged(cls, maker):
+                setattr(cls, name, False)
         if cls.ignores_t:
             cls.rises_with_t = True
 
@@ -72,7 +77,7 @@ class IndexPolicy(Policy):
 
     @property
     def skips(self) -> bool:
-        return self.is_monotone and not self.rewards_can_be_negative
+        return self.is_monotone and self.rises_with_t and not self.rewards_can_be_negative
 
     @property
     def sweeps(self) -> bool:
@@ -107,12 +112,39 @@ class IndexPolicy(Policy):
             lead.lists.open(state.untried.opened)
             lead.place, lead.until = lead.lists.count() - 1, -1
         tallies.add(arm, pulls, total)
-        state.squares[arm] += squares
         count = tallies.pulls[arm]
         mean = tallies.totals[arm] / count
-        variance = max(state.squares[arm] / count - mean * mean, 0.0)
+        if self.rewards_are_binary:
+            variance = mean - mean * mean
+        else:  # Chan, Golub and LeVeque's (1979) update, which keeps its digits far from zero
+            within = max(squares - total * total / pulls, 0.0) if pulls > 1 else 0.0
+            between = (total / pulls - mean) ** 2 * pulls * count / max(count - pulls, 1.0)
+            state.squares[arm] += within + between
+            variance = state.squares[arm] / count
         if not lead.lists.write(self, arm, lead.place, count, mean, variance):
             lead.until = -1
 
-    def check_declarations(self, match: Match, rng: Generator) -> list[str]:
-        return check_index(self, rng)
+    def sweep(
+        self, state: IndexState, sweep: Any, first: int, t: int, room: int, rng: Generator
+    ) -> int:
+        """Make up to ``room`` pulls out of order, as shortcuts/sweep.py explains. Give how many."""
+        made: int = sweep.advance(self, state, first, t, room, rng)
+        return made
+
+    @property
+    def makes_promises(self) -> bool:
+        return self.rises_with_t
+
+    def check_slips(self, horizon: int) -> list[str]:
+        check_defined(self, horizon)
+        return ["the index is never NaN"]
+
+    def check_declarations(self, horizon: int, compiled: bool) -> list[str]:
+        return check_index(self, horizon, compiled)
+
+
+def _is_unchanged(cls: type, maker: Any) -> bool:
+    """Whether ``cls`` has the very index that ``maker`` has. Parameters may differ."""
+    apart = {*dir(IndexPolicy), *maker.__dataclass_fields__} - {"index", "least_index"}
+    names = {name for name in dir(maker) if name[:2] != "__"} - apart
+    return all(getattr_static(cls, name) is getattr_static(maker, name) for name in names)

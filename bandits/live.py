@@ -1,7 +1,8 @@
 """Put a policy to work, one step at a time."""
 
+import copy
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,8 +13,12 @@ from bandits.policy import NEW_ARM, Policy
 from bandits.rewards import Bernoulli, Rewards
 from bandits.setting import MAX_ARMS, Fact, Setting
 from sims import InputError, Kernel, PluginError, State
-from sims.compiling.handles import held, hold
+from sims.compiling.handles import held, hold, hold_like, owned
+from sims.components import parts_of
 from sims.limits import HORIZON, whole
+from sims.plugins.copies import following_the_seed, fresh
+from sims.plugins.promises import check_promises
+from sims.slips import refuse_slips
 
 _ROOM_WITH_NO_HORIZON = 10**9
 
@@ -26,7 +31,8 @@ class Live:
     default, ``BetaRewards(least=0, most=5)`` for any in a range, or ``Gaussian(sd)``.
 
     With finitely many arms, most policies take updates late, in any order and for any arm, so a
-    log can be replayed into a new ``Live``. Those that weigh rewards by their own choices refuse.
+    log can be replayed into a new ``Live``. Those that weigh rewards by their own choices refuse,
+    and so does a second ``choose`` before their ``update``. It can be pickled and copied.
 
     >>> from bandits import Thompson
     >>> live = Live(Thompson(), ["red", "blue"], seed=1)
@@ -58,22 +64,27 @@ class Live:
         room = _ROOM_WITH_NO_HORIZON if horizon is None else whole("horizon", horizon, 1, HORIZON)
         facts = {} if horizon is None else {"horizon": Fact(room)}
         setting = Setting(len(self._names) or None, room, self._rewards, facts)
-        bound: Any = setting.bind(policy)
-        self._offset, self._factor = setting.record.offset, setting.record.factor
-        self._stages = [(bound, math.inf)]
-        if bound.restarts:
-            self._stages = list(zip(bound.stages, bound.stage_ends.tolist(), strict=False))
         self._rng, self._compiled = np.random.default_rng(seed), compiled
+        self._policy = bound = setting.bind(fresh(policy, self._rng))
+        refuse_slips(policy)
+        check_promises(bound, room, compiled)
+        self._offset, self._factor = setting.record.offset, setting.record.factor
         self._arms_seen, self._chosen = 0, -1
         self._draws_arms = self._is_infinite and bound.draws_arms
+        self._is_strict = self._draws_arms or any(
+            isinstance(part, Policy) and part.follows_its_own_choices for part in parts_of(bound)
+        )
         if self._is_infinite:  # a sampled arm gets its number when it is first chosen
             self._names = [None] * bound.sample
-        self._begin_stage()
+        self._begin(len(self._names), None)
 
     def choose(self) -> Any:
         """The arm to pull next."""
         if self._is_strict and self._chosen >= 0:
-            return self._names[self._chosen]
+            raise InputError(
+                f"{self._policy.label} must be told the reward of {self._names[self._chosen]!r} "
+                "before it chooses again. Where rewards come late, use a policy such as Thompson"
+            )
         slot, flags = self._choose(self._play)
         if self._draws_arms and (slot == len(self._names) or flags & NEW_ARM):
             self._draw_arm(slot)
@@ -104,18 +115,30 @@ class Live:
             raise InputError(f"the reward {reward} is not 0 or 1: give Live rewards=BetaRewards()")
         self._update(self._play, slot, (float(reward) - self._offset) * self._factor)
         self.pulls, self._chosen = self.pulls + 1, -1
-        if self.pulls >= self._stage_end and self._stages:
-            self._begin_stage()
 
-    def _begin_stage(self) -> None:
-        policy, self._stage_end = self._stages.pop(0)
-        self._is_strict = self._is_infinite or policy.follows_its_own_choices
-        if self._draws_arms:
-            self._names, self._slots = [None] * policy.sample, {}
+    def __getstate__(self) -> dict[str, Any]:
         compiled = self._compiled
-        self._play = Kernel(_start, policy, compiled=compiled)(len(self._names), self._rng)
-        self._choose = Kernel(_choose, policy, compiled=compiled).prepare(self._play)
-        self._update = Kernel(_update, policy, compiled=compiled).prepare(self._play, 0, 0.0)
+        play = Kernel(_contents, compiled=compiled)(self._play)
+        calls = ("_choose", "_update")
+        return {n: value for n, value in vars(self).items() if n not in calls} | {"_play": play}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        vars(self).update(copy.deepcopy(saved))  # so that even a shallow copy plays apart
+        self._begin(self._play.arms, self._play)
+
+    def _begin(self, arms: int, saved: "_Play | None") -> None:
+        policy, compiled = self._policy, self._compiled
+        start = Kernel(_start, policy, compiled=compiled)
+        if saved is None:
+            self._play = self._seeded(start.prepare(arms, self._rng))(arms, self._rng)
+        elif compiled:
+            self._play = hold_like(start(arms, np.random.default_rng(0)), saved)
+        self._choose = self._seeded(Kernel(_choose, policy, compiled=compiled).prepare(self._play))
+        update = Kernel(_update, policy, compiled=compiled).prepare(self._play, 0, 0.0)
+        self._update = self._seeded(update)
+
+    def _seeded(self, call: Callable[..., Any]) -> Callable[..., Any]:
+        return call if self._compiled else following_the_seed(call, self._policy, self._rng)
 
     def _draw_arm(self, slot: int) -> None:
         if slot == len(self._names):
@@ -140,11 +163,17 @@ def _arm_names(arms: Any) -> list[Any]:
 class _Play(State):
     state: Any
     rng: Generator
+    arms: int
     t: int = 0
 
 
 def _start(policy: Any, arms: int, rng: Generator) -> Any:
-    return hold(_Play(policy.start(arms), rng))
+    return hold(_Play(policy.start(arms), rng, arms))
+
+
+def _contents(handle: Any) -> _Play:
+    play: _Play = owned(handle)
+    return play
 
 
 def _choose(policy: Any, handle: Any) -> tuple[int, int]:

@@ -22,6 +22,15 @@ class Arms(State):
     means: Floats
     pulls: Ints
     count: int
+    oracle: Floats  # where means depend on pulls: see ChangingArms
+    # The most pulled of the arms that were replaced; the fraction of a pull breaks ties.
+    dropped_pulls: float = 0.0
+    dropped_mean: float = 0.0
+
+
+def new_arms(count: int, room: int, oracle: int = 0) -> Arms:
+    means = np.zeros(room + oracle)
+    return Arms(means[:room], np.zeros(room, np.int64), count, means[room:])
 
 
 @dataclass
@@ -35,44 +44,35 @@ class _Clock(State):
 
 def play(problem: Any, policy: Any, run: Run) -> tuple[Arms, int]:
     """Fill ``run.scores[0]`` with regret. Gives the arms, and the policy's recommendation."""
-    clock = _Clock()
-    if policy.restarts:
-        arms, pick = problem.draw_arms(policy.sample, run.instance), -1
-        for number in range(len(policy.stage_ends)):
-            stage, end = policy.stages[number], min(policy.stage_ends[number], run.horizon)
-            if problem.is_infinite and policy.draws_arms:
-                arms = problem.draw_arms(stage.sample, run.instance)
-            arms, pick = _play_stage(problem, stage, arms, clock, end, run)
-        return arms, pick
-    arms = problem.draw_arms(policy.sample, run.instance)
-    return _play_stage(problem, policy, arms, clock, run.horizon, run)
-
-
-def _play_stage(
-    problem: Any, policy: Any, arms: Arms, clock: _Clock, end: int, run: Run
-) -> tuple[Arms, int]:
-    state, start = policy.start(arms.count), clock.t
+    arms, clock = problem.draw_arms(policy.sample, run.instance), _Clock()
+    state, end = policy.start(arms.count), run.horizon
     if policy.sweeps and problem.has_lasting_coins:
-        sweep, wait = new_sweep(arms.count, run.feedback), arms.count
+        sweep = new_sweep(arms.means, arms.pulls, arms.count, run.feedback)
+        sweep.wait = arms.count if arms.count >= FEWEST_ARMS else end
         while clock.t < end:
-            pause = min(clock.t + wait, end) if arms.count >= FEWEST_ARMS else end
-            _advance(problem, policy, state, arms, sweep, clock, start, pause, run)
+            _advance(
+                problem, policy, state, arms, sweep, clock, min(clock.t + sweep.wait, end), run
+            )
             if clock.t < end:
-                stop = min(run.steps[clock.checkpoint], end)
-                wait = sweep.advance(policy, state, arms, clock, start, stop, run)
+                run.tick(clock.t)
+                sweep.best, room = clock.best, run.steps[clock.checkpoint] - clock.t
+                made = policy.sweep(state, sweep, 0, clock.t, room, run.rng)
+                if made:
+                    clock.t, clock.regret = clock.t + made, clock.regret + sweep.regret
     else:
         while clock.t < end:
             if problem.is_infinite and arms.count == len(arms.means):
                 arms = _with_more_room(arms)
-            _advance(problem, policy, state, arms, None, clock, start, end, run)
+            _advance(problem, policy, state, arms, None, clock, end, run)
     return arms, policy.recommend(state, run.rng)
 
 
 def _with_more_room(arms: Arms) -> Arms:
-    means, pulls = np.zeros(2 * arms.count), np.zeros(2 * arms.count, np.int64)
+    wider = new_arms(arms.count, 2 * arms.count)
     for arm in range(arms.count):
-        means[arm], pulls[arm] = arms.means[arm], arms.pulls[arm]
-    return Arms(means, pulls, arms.count)
+        wider.means[arm], wider.pulls[arm] = arms.means[arm], arms.pulls[arm]
+    wider.dropped_pulls, wider.dropped_mean = arms.dropped_pulls, arms.dropped_mean
+    return wider
 
 
 def _advance(
@@ -82,7 +82,6 @@ def _advance(
     arms: Arms,
     sweep: Any,
     clock: _Clock,
-    start: int,
     end: int,
     run: Run,
 ) -> None:
@@ -95,12 +94,16 @@ def _advance(
         if t >= next_change:
             best, next_change = problem.change(arms, t, run.instance)
         limit = min(min(end, next_change) - t, problem.rewards.longest_run)
-        arm, pulls, flags = policy.plan(state, t - start, limit, run.rng)
+        arm, pulls, flags = policy.plan(state, t, limit, run.rng)
         if (
             problem.is_infinite
             and policy.draws_arms
             and (arm == arms.count or (flags & NEW_ARM and 0 <= arm < arms.count))
         ):
+            if problem.names_an_arm:
+                record = arms.pulls[arm] + run.rng.random()
+                if record > arms.dropped_pulls:
+                    arms.dropped_pulls, arms.dropped_mean = record, arms.means[arm]
             arms.means[arm], arms.pulls[arm] = problem.draw_mean(run.instance), 0
             arms.count = max(arms.count, arm + 1)
         if not 0 <= arm < arms.count:
@@ -109,7 +112,7 @@ def _advance(
             raise PluginError("the policy planned {} pulls; the limit was {}", pulls, limit)
         mean = arms.means[arm]
         if sweep is not None and arms.pulls[arm] < tapes.seen[arm]:
-            pulls, total = 1, tapes.reward(arm, arms.pulls[arm], mean)
+            pulls, total = 1, tapes.reward(arm, arms.pulls[arm])
             squares = total
         else:
             pulls, total, squares = _pull(problem, mean, pulls, flags, run)
@@ -134,9 +137,13 @@ def _pull(problem: Any, mean: float, pulls: int, flags: int, run: Run) -> tuple[
             streak = problem.rewards.draw_streak(mean, pulls, run.feedback)
             return min(streak + 1, pulls), float(streak), float(streak)
         pulls = 1
-    total, squares = problem.rewards.draw_many(mean, pulls, run.feedback)
+    if problem.is_shifted:  # before squaring, which would lose the digits that matter
+        total = squares = 0.0
+        for _ in range(pulls):
+            reward = problem.rewards.draw_many(mean, 1, run.feedback)[0] - problem.offset
+            total, squares = total + reward, squares + reward * reward
+    else:
+        total, squares = problem.rewards.draw_many(mean, pulls, run.feedback)
     if problem.rescales:
-        squares += problem.offset * (problem.offset * pulls - 2 * total)
-        total = (total - problem.offset * pulls) * problem.factor
-        squares *= problem.factor**2
+        total, squares = total * problem.factor, squares * problem.factor**2
     return pulls, total, squares

@@ -19,6 +19,9 @@ class Trial(State):
     arms_tried: int = 1
     best_arm: int = 0
     best_successes: int = -1
+    # The two arms' numbers in the order of drawing, where ``choose`` must name them so.
+    first_number: int = 0
+    second_number: int = 0
 
     def stay(self, limit: int) -> Plan:
         """Pull the arm until it next fails."""
@@ -54,6 +57,16 @@ class CountsFailures(Policy):
 
     def start(self, arms: int) -> Trial:
         return Trial()
+
+    def choose(self, state: Trial, t: int, rng: Generator) -> int:
+        arm, _, flags = self.plan(state, t, 1, rng)
+        if flags & NEW_ARM:
+            number = max(state.first_number, state.second_number) + 1
+            if arm == 0:
+                state.first_number = number
+            else:
+                state.second_number = number
+        return state.first_number if arm == 0 else state.second_number
 
     def learn(
         self, state: Trial, arm: int, pulls: int, total: float, squares: float, rng: Generator

@@ -19,6 +19,11 @@ UNTIL_FAILURE = 2  # stop after the first reward of 0
 
 RewardNeeds: TypeAlias = Literal["any", "sub-gaussian", "unit", "bernoulli"]
 
+NOT_BOUND = (
+    "this policy must be bound to a problem first: make it a parameter of the policy that calls "
+    "it, or use bandits.Live"
+)
+
 _FILLED_IN = ("horizon", "arms", "beta", "alpha", "best_mean")
 
 
@@ -28,7 +33,8 @@ class Policy(sims.Policy):
 
     Arms are numbered from 0, and ``t`` is the number of pulls so far. With infinitely many arms,
     choosing the first unused number draws a new arm. A policy that can commit to several pulls
-    at once overrides ``plan`` and ``learn`` instead of ``choose`` and ``update``.
+    at once overrides ``plan`` and ``learn`` instead of ``choose`` and ``update``; each pair
+    works through the other. A policy that is a parameter of this one is bound along with it.
     """
 
     works_on: ClassVar[Literal["finite", "infinite", "both"]] = "finite"
@@ -37,17 +43,28 @@ class Policy(sims.Policy):
     needs_rewards: ClassVar[RewardNeeds] = "any"
     takes_new_arms: ClassVar[bool] = False  # it has ``open_arms``, so it suits GrowingArms
     follows_its_own_choices: ClassVar[bool] = False  # it cannot learn from pulls it did not plan
-    restarts: ClassVar[bool] = False  # it has ``stages`` and ``stage_ends``, as Doubling does
-    bypassed_by: ClassVar = {
-        "choose": ("plan",),
-        "update": ("learn",),
-        "draw": ("log_kernel", "log_normaliser", "log_slope", "centre_and_spread"),
-    }
+    bypassed_by: ClassVar = {"choose": ("plan",), "update": ("learn",)}
+
     # Set when the policy is bound.
+    is_bound: ClassVar[bool] = False
     sample: ClassVar[int] = 0  # arms to draw from a reservoir before the first pull
     draws_arms: ClassVar[bool] = True  # it may go beyond its sample
     rewards_can_be_negative: ClassVar[bool] = True
     rewards_are_binary: ClassVar[bool] = False
+    reward_range: ClassVar[tuple[float, float]] = (0.0, 1.0)  # as the policy sees them
+
+    @property
+    def has_own_plan(self) -> bool:
+        return type(self).plan is not Policy.plan
+
+    @property
+    def has_own_learn(self) -> bool:
+        return type(self).learn is not Policy.learn
+
+    @property
+    def keeps_a_schedule(self) -> bool:
+        """Whether a reward out of turn would be booked to the wrong step of its plan."""
+        return self.follows_its_own_choices and self.has_own_plan
 
     @property
     def sweeps(self) -> bool:
@@ -61,19 +78,26 @@ class Policy(sims.Policy):
 
     def missing_method(self) -> str | None:
         """The method that a subclass has yet to write, if any."""
-        cls = type(self)
-        can_choose = cls.choose is not Policy.choose or cls.plan is not Policy.plan
-        return None if can_choose or self.restarts else "choose(self, state, t, rng)"
+        can_choose = type(self).choose is not Policy.choose or self.has_own_plan
+        return None if can_choose else "choose(self, state, t, rng)"
 
     def start(self, arms: int) -> Any:
         """The state of a new run: an array, a tuple of arrays or a ``sims.State``."""
         return None
 
     def choose(self, state: Any, t: int, rng: Generator) -> int:
-        raise NotImplementedError
+        """The arm to pull next."""
+        if self.has_own_plan:
+            arm, _, flags = self.plan(state, t, 1, rng)
+            if flags & NEW_ARM:
+                raise PluginError("a plan with NEW_ARM is no choice: call plan and learn instead")
+            return int(arm)
+        raise PluginError(NOT_BOUND)
 
     def update(self, state: Any, arm: int, reward: float) -> None:
-        pass
+        """Take in what ``arm`` paid."""
+        if self.has_own_learn:
+            self.learn(state, arm, 1, float(reward), float(reward) ** 2, None)  # type: ignore[arg-type]
 
     def plan(self, state: Any, t: int, limit: int, rng: Generator) -> Plan:
         """The next pulls: from 1 to ``limit`` of them, all of one arm."""

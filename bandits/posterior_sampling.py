@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from numpy.random import Generator
 
@@ -11,11 +11,18 @@ from bandits.shortcuts.thinning import Thinning, new_thinning
 from bandits.untried import Untried, new_untried
 from sims import State
 
+_POSTERIOR = ("draw", "log_kernel", "log_normaliser", "log_slope", "centre_and_spread")
+
 
 @dataclass
 class Beliefs(State):
     thinning: Thinning
     untried: Untried
+    waiting: Any  # a subclass's own
+
+
+def new_beliefs(arms: int, waiting: Any) -> Beliefs:
+    return Beliefs(new_thinning(arms), new_untried(arms), waiting)
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,12 @@ class PosteriorSampling(Policy):
     highest: ClassVar[float] = math.inf
     pulls_needed: ClassVar[int] = 0  # 1 where an arm has no posterior until it is pulled
     takes_new_arms: ClassVar[bool] = True
+
+    # The shortcut draws from these in place of ``draw``, so all must describe one posterior.
+    bypassed_by: ClassVar[Any] = {
+        method: tuple(other for other in _POSTERIOR if other != method)
+        for method in ("draw", "centre_and_spread")
+    }
 
     def draw(self, pulls: float, total: float, rng: Generator) -> float:
         raise NotImplementedError
@@ -53,7 +66,7 @@ class PosteriorSampling(Policy):
         return not self.rewards_can_be_negative
 
     def start(self, arms: int) -> Beliefs:
-        return Beliefs(new_thinning(arms), new_untried(arms))
+        return new_beliefs(arms, None)
 
     def open_arms(self, state: Beliefs, arms: int) -> None:
         state.untried.open(arms)

@@ -4,13 +4,14 @@ import difflib
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
 import sims
 from experts.checks import Places, refuse_first
 from sims import Floats
+from sims.slips import refuse_slips
 
 LOSS_NAMES = ("square", "absolute", "percentage", "pinball", "log", "zero_one")
 _SUREST = 1e-15  # log loss takes no probability closer to 0 or 1
@@ -20,6 +21,8 @@ _WORTH_COMPILING = 100_000  # forecasts
 @dataclass(frozen=True)
 class Loss(sims.Component):
     """Base of a loss. Write ``value``; add ``slope`` if it is convex, for the gradient trick."""
+
+    bypassed_by: ClassVar = {"value": ("slope", "charge")}
 
     def value(self, forecast: float, outcome: float) -> float:
         raise NotImplementedError
@@ -204,9 +207,10 @@ AnyLoss: TypeAlias = str | Loss | Callable[[float, float], float]
 
 def as_loss(loss: AnyLoss) -> Loss:
     """The loss that a name, a function or a ``Loss`` stands for."""
-    if isinstance(loss, Pinball):
+    if type(loss) is Pinball:
         return StandardLoss("pinball", loss.quantile)
     if isinstance(loss, Loss):
+        refuse_slips(loss)
         return loss
     if isinstance(loss, type):
         raise sims.InputError(f"loss is the class {loss.__name__}; write {loss.__name__}()")

@@ -1,15 +1,11 @@
 """Turn whatever a plug-in raises into one of our errors, naming the user's file and line."""
 
 import contextlib
-import functools
-import sys
-import sysconfig
 import traceback
 from collections.abc import Iterator
 
 from sims.errors import InputError, PluginError, RegretlabError
-
-_OUR_PACKAGES = ("active", "bandits", "experts", "sims")
+from sims.plugins.origins import is_users
 
 
 @contextlib.contextmanager
@@ -20,19 +16,9 @@ def blaming(subject: str) -> Iterator[None]:
     except (Exception, SystemExit) as error:
         if type(error).__name__ == "BdbQuit":  # the user left the debugger
             raise
-        kind = InputError if isinstance(error, InputError | MemoryError) else PluginError
+        kind: type[RegretlabError] = type(error) if isinstance(error, PluginError) else PluginError
+        kind = InputError if isinstance(error, InputError | MemoryError) else kind
         raise kind(f"{subject}: {_explained(error)}") from error
-
-
-def is_users(module: object, file: str) -> bool:
-    """Whether code is neither ours, nor Python's, nor an installed package's."""
-    is_ours = str(module).partition(".")[0] in _OUR_PACKAGES
-    return not (is_ours or file.startswith(_installed()) or "site-packages" in file)
-
-
-@functools.cache
-def _installed() -> tuple[str, ...]:
-    return ("<frozen", "<string>", sysconfig.get_path("stdlib"), sys.prefix + "/lib")
 
 
 def _explained(error: BaseException) -> str:

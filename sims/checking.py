@@ -4,9 +4,10 @@ import numpy as np
 
 from sims.annotations import Floats
 from sims.blaming import blaming
-from sims.components import shown
+from sims.components import parts_of, shown
 from sims.engine.running import run
 from sims.errors import InputError, PluginError
+from sims.plugins.copies import fresh
 from sims.protocol import Policy, Problem
 
 _RUNS = 3
@@ -31,7 +32,7 @@ def check_policy(
         name = f"{policy.label} on {problem.label}"
         try:
             with blaming(name):
-                match = problem.bind(policy, horizon)
+                match = problem.bind(fresh(policy), horizon)
         except InputError as refusal:
             refusals.append(str(refusal))
             continue
@@ -43,7 +44,9 @@ def check_policy(
             )
         checks = ["follows the protocol", "repeats itself from a seed"]
         with blaming(name):
-            checks += match.policy.check_declarations(match, np.random.default_rng(0))
+            for part in parts_of(fresh(match.policy)):
+                if isinstance(part, Policy):
+                    checks += part.check_slips(horizon) + part.check_declarations(horizon, False)
         if compiled and match.compilable:
             fast = _curves(problem, policy, horizon, compiled=True)
             if not np.allclose(fast, plain, rtol=1e-6, atol=1e-9, equal_nan=True):
@@ -52,7 +55,7 @@ def check_policy(
                     "2**63, and for randomness or state outside the protocol"
                 )
             checks.append("gives the same numbers compiled")
-        passed += [f"{problem.label}: {check}" for check in checks]
+        passed += [f"{problem.label}: {check}" for check in dict.fromkeys(checks)]
     if not passed:
         raise InputError("\n".join(["no trial problem takes this policy:", *refusals]))
     return passed

@@ -88,6 +88,27 @@ def parameters(component: Component) -> dict[str, Any]:
     return {f.name: getattr(component, f.name) for f in dataclasses.fields(component) if f.init}
 
 
+def held_by(value: object) -> list[Component]:
+    """The components that a parameter's value is, or holds in tuples, lists or dicts."""
+    if isinstance(value, Component):
+        return [value]
+    items = list(value.values()) if isinstance(value, dict) else value
+    if isinstance(items, tuple | list) and items and not isinstance(items[0], int | float):
+        return [part for item in items for part in held_by(item)]
+    return []
+
+
+def parts_of(component: Component) -> list[Component]:
+    """``component`` and all the components in it, at any depth, each once."""
+    parts, seen = [component], {id(component)}
+    for part in parts:
+        for inner in (each for value in vars(part).values() for each in held_by(value)):
+            if id(inner) not in seen:
+                seen.add(id(inner))
+                parts.append(inner)
+    return parts
+
+
 def shown(value: object) -> str:
     """A short form of a parameter's value."""
     if isinstance(value, Component):

@@ -24,3 +24,11 @@ class PluginError(RegretlabError, ValueError):
 
 class FalseDeclaration(PluginError):
     """A counter-example to a property that a policy declares."""
+
+
+class CannotCompile(PluginError):
+    """A plug-in that numba cannot compile, or that would not mean compiled what it means plain."""
+
+
+class Stopped(Exception):
+    """Unwinds a run once the engine no longer wants it."""

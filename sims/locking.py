@@ -1,39 +1,63 @@
-"""Keep two processes from writing to one folder."""
+"""Keep two processes from writing to one folder or file."""
 
 import contextlib
+import errno
 import threading
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from sims.errors import InputError
 
 LOCK = ".regretlab.lock"
+
+_CANNOT_LOCK = (errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP, errno.ENOSYS)
 _held = threading.local()
 
 
-class FolderInUse(InputError):
-    """Another command is writing to the folder."""
+class InUse(InputError):
+    """Another command is writing there."""
 
 
 @contextlib.contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Make ``folder`` and hold it. A thread may nest holds; the system frees a dead process's."""
+def locked(place: Path, is_file: bool = False) -> Iterator[None]:
+    """Hold a folder, which is made, or a file. A thread may nest holds; a dead process's lapse."""
     import filelock
 
-    lock = vars(_held).get(key := str(folder.resolve())) or filelock.FileLock(folder / LOCK)
+    real = place.resolve()
+    path = real.with_name(f".{real.name}.lock") if is_file else real / LOCK
+    if (key := str(path)) in vars(_held):
+        yield
+        return
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire(blocking=False)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        lock = vars(_held)[key] = _acquired(path)
     except filelock.Timeout:
-        raise FolderInUse(
-            f"{folder} is in use by another run: wait for it, or choose another folder"
+        what = "file" if is_file else "folder"
+        raise InUse(
+            f"{place} is in use by another run: wait for it, or choose another {what}"
         ) from None
     except OSError as error:
-        raise InputError(f"Cannot write to the folder {folder}: {error.strerror}") from error
-    vars(_held)[key] = lock
+        where = f"beside {place}" if is_file else f"to the folder {place}"
+        raise InputError(f"Cannot write {where}: {error.strerror}") from error
     try:
         yield
     finally:
+        del vars(_held)[key]
         lock.release()
-        if not lock.is_locked:
-            del vars(_held)[key]
+
+
+def _acquired(path: Path) -> Any:
+    import filelock
+
+    lock: Any = filelock.FileLock(path)
+    try:
+        lock.acquire(blocking=False)
+    except OSError as error:
+        if error.errno not in _CANNOT_LOCK:
+            raise
+        # Some network disks have no locks, so a file's existence stands in. Its first try only
+        # clears one that a dead process left.
+        lock = filelock.SoftFileLock(path.with_suffix(".held"))
+        lock.acquire(timeout=0.2)
+    return lock

@@ -8,14 +8,10 @@ import numpy as np
 from sims.annotations import Floats, Ints
 from sims.compiling.primitives import trade_signals
 from sims.components import Component, State
-from sims.errors import InputError
+from sims.errors import InputError, Stopped
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-class Stopped(Exception):
-    """Unwinds a run once the engine no longer wants it."""
 
 
 @dataclass
@@ -47,8 +43,17 @@ class Policy(Component):
         """Small problems, with horizons, for ``check_policy``, which skips any that refuse."""
         raise NotImplementedError
 
-    def check_declarations(self, match: "Match", rng: np.random.Generator) -> list[str]:
-        """Test what this bound policy declares. Raise PluginError, or name the checks passed."""
+    @property
+    def makes_promises(self) -> bool:
+        """Whether a shortcut relies on something that this policy declares."""
+        return False
+
+    def check_slips(self, horizon: int) -> list[str]:
+        """For ``check_policy``: raise PluginError for what a run might meet, or name the checks."""
+        return []
+
+    def check_declarations(self, horizon: int, compiled: bool) -> list[str]:
+        """Test what this bound policy declares. Raise FalseDeclaration, or name what held."""
         return []
 
 

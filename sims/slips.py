@@ -7,17 +7,15 @@ import inspect
 import itertools
 from types import FunctionType
 
-from sims.blaming import is_users
-from sims.components import Component
+from sims.components import Component, parts_of
 from sims.errors import PluginError
+from sims.plugins.origins import is_plugin
 
 
 def refuse_slips(component: Component) -> None:
     """Check the class of ``component``, and of each of its parts."""
-    _check_class(type(component))  # type: ignore[arg-type]
-    for part in vars(component).values():
-        if isinstance(part, Component):
-            refuse_slips(part)
+    for part in parts_of(component):
+        _check_class(type(part))  # type: ignore[arg-type]
 
 
 @functools.lru_cache(maxsize=256)
@@ -32,10 +30,10 @@ def _check_class(cls: type[Component]) -> None:
                     f"{owner.__name__} sets {name}, but its base's default would be used: give "
                     f"{name} a type annotation, in a class with @dataclass(frozen=True)"
                 )
-            if isinstance(member, FunctionType) and name[0] != "_" and _is_users(member):
+            if isinstance(member, FunctionType) and name[0] != "_" and is_plugin(member):
                 bases = lineage[place + 1 :]
                 base = next((vars(each)[name] for each in bases if name in vars(each)), None)
-                if isinstance(base, FunctionType) and not _is_users(base):
+                if isinstance(base, FunctionType) and not is_plugin(base):
                     _check_override(member, base)
                     _check_not_bypassed(cls, owner, name)
 
@@ -44,15 +42,11 @@ def _check_not_bypassed(cls: type, owner: type, name: str) -> None:
     for base in cls.__mro__:
         for other in vars(base).get("bypassed_by", {}).get(name, ()):
             inherited = getattr(cls, other, None)
-            if inherited and inherited is not vars(base).get(other) and not _is_users(inherited):
+            if inherited and inherited is not vars(base).get(other) and not is_plugin(inherited):
                 raise PluginError(
                     f"{owner.__name__}.{name} would be bypassed by the inherited "
                     f"{inherited.__qualname__}: write {other} too, or start from {base.__name__}"
                 )
-
-
-def _is_users(function: FunctionType) -> bool:
-    return is_users(function.__module__, function.__code__.co_filename)
 
 
 def _check_override(method: FunctionType, base: FunctionType) -> None:

@@ -2,7 +2,8 @@
 
 A save writes every file into a hidden folder, commits by renaming that folder, and then moves
 the files out. A reader looks in the committed folder first, so a save that is killed at any
-point leaves the old results or the new, never a mixture.
+point leaves the old results or the new, never a mixture. Results that are set aside leave the
+same way, in reverse.
 """
 
 import contextlib
@@ -29,7 +30,8 @@ FORMAT = 1
 MANIFEST, SUMMARY = "manifest.json", "summary.csv"
 _TABLES = [field.name for field in fields(Result) if field.name not in ("tables", "manifest")]
 _OUR_FILE = re.compile(rf"manifest\.json|summary\.csv|({'|'.join(_TABLES)}|table-\d+)\.parquet")
-_STAGED, _COMMITTED = ".saving", ".saved"
+_STAGED, _COMMITTED, _LEAVING = ".saving", ".saved", ".leaving"
+_LIST = "names.json"
 _STORAGE_KEYS = ("format", "tables", "summary_crc32")
 
 
@@ -42,7 +44,7 @@ def save(result: Result, folder: PathLike) -> None:
     folder = Path(folder)
     require_own(folder)
     with locked(folder), _writing(folder):
-        _publish(folder)
+        recover(folder)
         if read_manifest(folder) is not None and not _includes(result, folder):
             raise OtherResults(f"{folder} holds other results: choose another folder")
         staged = folder / _STAGED
@@ -62,6 +64,8 @@ def load(folder: PathLike) -> Result:
         reason = f"it has no {MANIFEST} of ours" if folder.is_dir() else "there is no such folder"
         raise InputError(f"{folder} holds no finished results: {reason}")
     frames = {name: _read(folder, f"{name}.parquet", getattr(Result(), name)) for name in _TABLES}
+    if "compiled" not in frames["scores"]:  # 0.1.0 kept only what was asked for
+        frames["scores"]["compiled"] = None if manifest.get("compiled", True) else False
     tables = [
         (problem, horizon, title, _read(folder, f"table-{number}.parquet"))
         for number, (problem, horizon, title) in enumerate(manifest["tables"], start=1)
@@ -103,13 +107,37 @@ def require_own(folder: Path, also: Iterable[str] = ()) -> None:
 def set_aside(folder: Path, also: Iterable[str] = ()) -> Path:
     """Move the results in ``folder``, and ``also``, to a new folder inside it, and return that."""
     with locked(folder), _writing(folder):
-        number = 1
-        while (place := folder / "earlier" / str(number)).exists():
-            number += 1
-        place.mkdir(parents=True)
-        for path in _files(folder, also):
-            path.rename(place / path.name)
+        _publish(folder)
+        names = [path.name for path in _files(folder, also)]
+        with write_atomically(folder / _LEAVING / _LIST) as path:
+            path.write_text(json.dumps(names))
+        place = _finish_leaving(folder)
+    assert place is not None
     return place
+
+
+def recover(folder: Path) -> None:
+    """Finish a save or a move that was cut short."""
+    with locked(folder), _writing(folder):
+        _finish_leaving(folder)
+        _publish(folder)
+
+
+def _finish_leaving(folder: Path) -> Path | None:
+    """Gather the listed files, then put them in their place with one rename."""
+    leaving = folder / _LEAVING
+    if (leaving / _LIST).exists():
+        for name in json.loads((leaving / _LIST).read_text()):
+            if (path := folder / Path(name).name).exists():
+                path.rename(leaving / path.name)
+        (leaving / _LIST).unlink()
+    if not (leaving / MANIFEST).exists():
+        return None
+    number = 1
+    while (place := folder / "earlier" / str(number)).exists():
+        number += 1
+    place.parent.mkdir(exist_ok=True)
+    return leaving.rename(place)
 
 
 def _files(folder: Path, also: Iterable[str] = ()) -> list[Path]:
@@ -142,7 +170,8 @@ def _publish(folder: Path) -> None:
 
 
 def _current(folder: Path, name: str) -> Path:
-    return path if (path := folder / _COMMITTED / name).exists() else folder / name
+    places = (folder / hidden / name for hidden in (_COMMITTED, _LEAVING))
+    return next(filter(Path.exists, places), folder / name)
 
 
 def _read(folder: Path, name: str, like: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -152,7 +181,8 @@ def _read(folder: Path, name: str, like: pd.DataFrame | None = None) -> pd.DataF
             table = file.read().to_pandas(ignore_metadata=True)
     except (OSError, pa.ArrowException) as error:
         raise InputError(f"{path} is missing or damaged: {error}") from error
-    if like is not None and (missing := [column for column in like if column not in table]):
+    needed = [] if like is None else [column for column in like if column != "compiled"]
+    if missing := [column for column in needed if column not in table]:
         raise InputError(f"{path} is damaged: it has no column {missing[0]!r}")
     return table
 

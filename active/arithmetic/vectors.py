@@ -92,7 +92,7 @@ def add_all(
 ) -> None:
     """``add_scaled`` for several scales and offsets of ``source``, writing ``target`` once."""
     for scale, i in zip(scales, starts, strict=True):
-        target.ravel()[j : j + length] += scale * source.ravel()[i : i + length].astype(float)
+        target.flat[j : j + length] += scale * source.ravel()[i : i + length].astype(float)
 
 
 def add_scaled(

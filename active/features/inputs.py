@@ -71,6 +71,13 @@ def encode(X: Any, is_read_raw: bool = False) -> Features:
     return Features(matrix, convert, notes=() if is_sparse else _index_notes(matrix))
 
 
+def raw_of(X: Any) -> Any:
+    """The documents or DataFrame that ``X`` is or holds, or None."""
+    if isinstance(X, Features):
+        return X.raw
+    return as_raw(X) if hasattr(X, "columns") or _are_documents(X) else None
+
+
 def encode_columns(
     table: Columns, skipped: Sequence[str] = (), kept: Sequence[str] = ()
 ) -> Features:

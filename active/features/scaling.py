@@ -13,7 +13,7 @@ import numpy as np
 import sims
 from active.arithmetic.accelerating import accelerated
 from active.features.inputs import Features, as_raw
-from active.rows import DenseRows, Rows, SparseRows, as_rows, gathered
+from active.rows import DenseRows, Rows, SparseRows, as_rows, gathered, placed
 from sims import Floats, Ints
 
 # Larger tables are held in single precision once standardised, which halves memory and time.
@@ -119,7 +119,7 @@ class Scaler:
             self.rows = source.scaled(everything, self._measures)
         else:
             self.rows = as_rows(features.matrix)
-        self.rows.place, self.rows.places = 0, features.count
+        self.rows = placed(self.rows, 0, features.count)
 
     @property
     def centres(self) -> Floats:
@@ -130,7 +130,8 @@ class Scaler:
         """Further rows, through the same map."""
         known = self._features
         new = replace(known, matrix=known.convert(X), raw=None if known.raw is None else as_raw(X))
-        return source_of(new, *self._options).scaled(np.arange(new.count), self._measures)
+        rows = source_of(new, *self._options).scaled(np.arange(new.count), self._measures)
+        return placed(rows, -1, 0)
 
 
 def _centre_far_columns(matrix: Any, measures: Floats) -> bool:

@@ -20,7 +20,7 @@ from active.learners.clifford_layers import (
     train,
 )
 from active.learners.learner import Learner
-from active.rows import Rows
+from active.rows import Rows, check_rows
 from active.setting import Setting
 from sims import Floats, Ints
 
@@ -86,6 +86,7 @@ class CliffordNetwork(Learner):
         train(model, rows, labelled, max(steps, _FEWEST_STEPS), self.learning_rate, self.penalty)
 
     def estimate(self, model: Network, rows: Rows, which: Ints) -> Floats:
+        check_rows(rows.count, which)
         return to_probabilities(logits_of(model, rows, which))
 
     def imagine(

@@ -34,8 +34,9 @@ class Estimator(Learner):
 
     A pool or ``Labeller`` wraps an estimator in this by itself. Without ``predict_proba``, the
     softmax of ``decision_function`` stands in. Any ``random_state`` left as None is seeded from
-    the run. A Pipeline that starts with a text vectoriser or a ``ColumnTransformer`` is given the
-    documents or DataFrame as they came. Classes keep their names, as ``class_weight`` expects.
+    the run. One that holds a text vectoriser or a ``ColumnTransformer``, or whose first step is a
+    function that can read them, is given the documents or DataFrame as they came. Classes
+    keep their names, as ``class_weight`` expects.
     While the labels are too few to fit, it predicts their frequencies or their mean.
 
     >>> from sklearn.svm import SVC
@@ -46,6 +47,8 @@ class Estimator(Learner):
     estimator: Any
     warns: bool = sims.derived(True)  # a simulation fits the whole pool first, which shows faults
     names: Any = sims.derived(None)  # of the classes, as the estimator is given them
+
+    reads_this_raw: bool = sims.derived(False)
 
     compilable = False
 
@@ -74,12 +77,19 @@ class Estimator(Learner):
 
     @property
     def takes_counts(self) -> bool:  # type: ignore[override]
-        return any(_input_tag(step, "positive_only", False) for step in _steps(self.estimator))
+        return any(_input_tag(step, "positive_only", False) for step in _all_in(self.estimator))
 
     @property
     def takes_raw(self) -> bool:  # type: ignore[override]
-        first = _steps(self.estimator)[0]
-        return hasattr(first, "transformers") or not _input_tag(first, "two_d_array", True)
+        return self.reads_this_raw or any(map(_reads_raw, _all_in(self.estimator)))
+
+    def for_input(self, X: Any) -> Self:
+        """This learner, told whether it can read ``X`` as it is where its steps do not say."""
+        first = _first_step(self.estimator)
+        is_open = hasattr(first, "func") or not type(first).__module__.startswith("sklearn.")
+        if self.takes_raw or not is_open or not hasattr(first, "transform") or X is None:
+            return self
+        return self.having(reads_this_raw=_can_transform(first, X))
 
     def start(self, rows: Rows, classes: int, rng: np.random.Generator) -> EstimatorModel:
         fallback = np.full(classes, 1 / classes) if classes else np.zeros(1)
@@ -127,7 +137,8 @@ class Estimator(Learner):
         return estimates
 
     def bind(self, setting: Setting) -> Self:
-        is_bare = not hasattr(self.estimator, "steps")  # a Pipeline may make its rows dense
+        # A Pipeline may make its rows dense.
+        is_bare = not (self.takes_raw or any(hasattr(e, "steps") for e in _all_in(self.estimator)))
         if setting.is_sparse and is_bare and not _input_tag(self.estimator, "sparse", True):
             raise sims.InputError(f"{self.label} takes no sparse rows: use Logistic")
         names = setting.names
@@ -142,10 +153,41 @@ class Estimator(Learner):
         return 10 * super().estimate_seconds(setting)
 
 
-def _steps(estimator: Any) -> list[Any]:
-    if not hasattr(estimator, "steps"):
-        return [estimator]
-    return [inner for _, step in estimator.steps for inner in _steps(step)]
+def _all_in(estimator: Any) -> list[Any]:
+    """The estimator, and every step or estimator inside it."""
+    inner = estimator.get_params(deep=True).values()
+    return [estimator, *(e for e in inner if hasattr(e, "fit") and not isinstance(e, type))]
+
+
+def _reads_raw(step: Any) -> bool:
+    """Whether it takes text or picks columns, which no earlier step could make of our features."""
+    from active.minwise import MinwiseHasher
+
+    is_reader = hasattr(step, "transform") and not hasattr(step, "steps")
+    takes_text = isinstance(step, MinwiseHasher) or not _input_tag(step, "two_d_array", True)
+    return hasattr(step, "transformers") or (is_reader and takes_text)
+
+
+def _first_step(estimator: Any) -> Any:
+    for name in "steps", "transformer_list":
+        if steps := [s for _, s in getattr(estimator, name, ()) if hasattr(s, "fit")]:
+            return _first_step(steps[0])
+    inner = getattr(estimator, "estimator", None)
+    return _first_step(inner) if hasattr(inner, "fit") else estimator
+
+
+def _can_transform(step: Any, X: Any) -> bool:
+    from sklearn.base import clone
+    from sklearn.utils import check_array
+
+    sample = X.take(np.arange(min(len(X), _ROWS_ALWAYS_ENOUGH)))
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            made = clone(step, safe=False).fit(sample, np.arange(len(sample)) % 2).transform(sample)
+        check_array(made, accept_sparse=True, ensure_all_finite=False)
+    except Exception:
+        return False
+    return True
 
 
 def _input_tag(estimator: Any, name: str, default: bool) -> bool:

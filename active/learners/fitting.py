@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 import sims
-from active.features.inputs import encode
+from active.features.inputs import encode, raw_of
 from active.features.labels import code_labels
 from active.features.scaling import Scaler
 from active.labelled import Labelled
@@ -39,7 +39,7 @@ class Fit:
 
     def estimate(self, X: Any) -> Floats:
         rows = self.scaler.more(X)
-        estimates: Floats = self.learner.estimate(self.model, rows, np.arange(rows.count))
+        estimates: Floats = self.learner.ask(self.model, rows, np.arange(rows.count))
         return estimates
 
     def decide(self, estimates: Floats) -> NDArray[Any]:
@@ -60,9 +60,10 @@ class Fitting:
 
     def fit(self: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Any:
         """Learn from all of ``X``, taken as it is, and return this learner."""
-        features = encode(X, self.takes_raw)
+        reader = self.for_input(raw_of(X))
+        features = encode(X, reader.takes_raw)
         labels, classes = code_labels(y, features.count, self.is_classifier)
-        scaler = Scaler(features, standardise=False, learner=self)
+        scaler = Scaler(features, standardise=False, learner=reader)
         rows = scaler.rows
         for note in features.notes:
             warnings.warn(note, stacklevel=2)
@@ -73,11 +74,11 @@ class Fitting:
             raise sims.InputError("sample_weight is zero for every row")
         count = 0 if classes is None else max(len(classes), 2)
         totals: Any = np.bincount(labels.astype(int), weights, count) if count else np.zeros(0)
-        learner = self.bind(
+        learner = reader.bind(
             setting_of(features, count, names=classes, is_uneven=features.is_uneven)
         )
         model = learner.start(rows, count, np.random.default_rng(0))
-        learner.update(
+        learner.teach(
             model, rows, Labelled(kept, labels[kept], weights[kept], totals, len(kept)), 0
         )
         self._fit = Fit(learner, model, scaler, classes)

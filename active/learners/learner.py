@@ -11,6 +11,8 @@ from active.learners.fitting import Fitting
 from active.rows import Rows
 from active.setting import Setting
 from sims import Floats, Ints
+from sims.compiling.copies import private_copy
+from sims.plugins.wrappers import overrides
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Learner(Fitting, sims.Component):
     ignores_origin = False  # moving a column by a constant changes none of its estimates
     takes_raw = False  # it is given documents or a DataFrame as they came, in ``rows.raw``
     reads_unlabelled = False
+    remembers_rows = False  # ``estimate`` keeps its work on each row in the model
     compilable = True
 
     def start(self, rows: Rows, classes: int, rng: np.random.Generator) -> Any:
@@ -50,10 +53,30 @@ class Learner(Fitting, sims.Component):
         """
         raise NotImplementedError
 
+    @property
+    def is_plugin(self) -> bool:
+        return overrides(self, "update", "estimate")
+
+    def teach(self, model: Any, rows: Rows, labelled: Labelled, first: int) -> None:
+        """``update``, as everything else calls it. A plug-in gets labels of its own to write on."""
+        if self.is_plugin:
+            self.update(model, rows, private_copy(labelled), first)
+        else:
+            self.update(model, rows, labelled, first)
+
+    def ask(self, model: Any, rows: Rows, which: Ints) -> Floats:
+        """``estimate``, as everything else calls it."""
+        if self.is_plugin:
+            estimates = self.estimate(model, rows, which.copy()).copy()
+            if len(estimates) != len(which):
+                raise sims.PluginError("estimate should give a line a row and a column a class")
+            return estimates
+        return self.estimate(model, rows, which)
+
     def imagine(self, model: Any, rows: Rows, labelled: Labelled, rng: np.random.Generator) -> Any:
         """A new model that has also seen the last entry. Override it to start from a copy."""
         imagined = self.start(rows, len(labelled.totals), rng)
-        self.update(imagined, rows, labelled, 0)
+        self.teach(imagined, rows, labelled, 0)
         return imagined
 
     def posterior(self, model: Any, rows: Rows, labelled: Labelled) -> Any:
@@ -66,6 +89,10 @@ class Learner(Fitting, sims.Component):
 
     def bind(self, setting: Setting) -> Self:
         """Prepare for this job, or raise InputError with the reason. Plain Python."""
+        return self
+
+    def for_input(self, X: Any) -> Self:
+        """This learner, having seen the documents or DataFrame, or None for plain numbers."""
         return self
 
     def check_posterior(self, setting: Setting) -> None:

@@ -12,7 +12,7 @@ from active.arithmetic.probabilities import to_probabilities
 from active.labelled import Labelled
 from active.learners.linear import Linear, perturbed, project
 from active.learners.log_loss import Objective, minimise
-from active.rows import Rows
+from active.rows import Rows, check_rows
 from active.setting import Setting
 from sims import Floats, Ints
 
@@ -78,6 +78,7 @@ class Logistic(Linear):
             model.guessed_from = labelled.count
 
     def estimate(self, model: LogisticModel, rows: Rows, which: Ints) -> Floats:
+        check_rows(rows.count, which)
         return to_probabilities(project(rows, which, model.coefficients))
 
     def imagine(

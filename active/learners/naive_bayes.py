@@ -11,7 +11,7 @@ from active.arithmetic.probabilities import to_probabilities
 from active.labelled import Labelled
 from active.learners.learner import Learner
 from active.learners.linear import project
-from active.rows import Rows
+from active.rows import Rows, check_rows
 from active.setting import Setting
 from sims import Floats, Ints
 
@@ -69,6 +69,7 @@ class NaiveBayes(Learner):
         self.settle(model)
 
     def estimate(self, model: Tallies, rows: Rows, which: Ints) -> Floats:
+        check_rows(rows.count, which)
         return to_probabilities(self.log_joint(model, rows, which))
 
     def imagine(

@@ -9,7 +9,7 @@ import sims
 from active.arithmetic.accelerating import accelerated
 from active.labelled import Labelled, no_labels
 from active.learners.learner import Learner
-from active.rows import Rows
+from active.rows import Rows, check_rows
 from active.setting import Setting
 from sims import Floats, Ints
 
@@ -51,6 +51,8 @@ class NearestNeighbours(Learner):
     k: sims.Count = 5
     by_distance: bool = False
 
+    remembers_rows = True
+
     def start(self, rows: Rows, classes: int, rng: np.random.Generator) -> NeighboursModel:
         neighbours = _no_neighbours(rows.places, min(self.k, rows.count))
         return NeighboursModel(rows, no_labels(rows.count + 1, classes), neighbours)
@@ -60,6 +62,7 @@ class NearestNeighbours(Learner):
             model.known.append(labelled.rows[i], labelled.labels[i], labelled.weights[i])
 
     def estimate(self, model: NeighboursModel, rows: Rows, which: Ints) -> Floats:
+        check_rows(rows.count, which)
         return _vote(model, rows, which, self.by_distance)
 
     def imagine(

@@ -12,7 +12,7 @@ from active.arithmetic.vectors import dot
 from active.labelled import Labelled
 from active.learners.learner import Learner
 from active.learners.linear import project
-from active.rows import Rows
+from active.rows import Rows, check_rows
 from sims import Floats, Ints
 
 
@@ -52,6 +52,7 @@ class Perceptron(Learner):
         _train(model, rows, labelled, self.passes, self.pocket)
 
     def estimate(self, model: PerceptronModel, rows: Rows, which: Ints) -> Floats:
+        check_rows(rows.count, which)
         return to_probabilities(project(rows, which, _of_unit_length(model.coefficients)))
 
 

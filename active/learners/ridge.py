@@ -12,7 +12,7 @@ from active.arithmetic.matrices import inverse_root
 from active.arithmetic.vectors import add_scaled, dot
 from active.labelled import Labelled
 from active.learners.linear import MOST_COEFFICIENTS, Linear, perturbed, project, read_extended
-from active.rows import Rows
+from active.rows import Rows, check_rows
 from active.setting import Setting
 from sims import Floats, Ints
 
@@ -58,6 +58,7 @@ class Ridge(Linear):
         _solve(model, rows, labelled, first, self.alpha)
 
     def estimate(self, model: RidgeModel, rows: Rows, which: Ints) -> Floats:
+        check_rows(rows.count, which)
         return project(rows, which, model.coefficients)
 
     def posterior(self, model: RidgeModel, rows: Rows, labelled: Labelled) -> Any:

@@ -13,7 +13,7 @@ from active.arithmetic.selecting import draw_below, first_numbers, top_places
 from active.arithmetic.vectors import add_scaled, dot
 from active.labelled import Labelled
 from active.learners.learner import Learner
-from active.rows import Rows
+from active.rows import Rows, check_rows
 from active.setting import Setting
 from sims import Floats, Ints
 
@@ -70,6 +70,7 @@ class Rocchio(Learner):
         _learn(model, rows, labelled, first, self.origin, weights, self.wanted, self.pseudo)
 
     def estimate(self, model: RocchioModel, rows: Rows, which: Ints) -> Floats:
+        check_rows(rows.count, which)
         return to_probabilities(_log_odds(rows, which, model.direction, 2.0 * self.wanted - 1))
 
     def bind(self, setting: Setting) -> Self:

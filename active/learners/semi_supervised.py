@@ -53,11 +53,11 @@ class SemiSupervised(Learner):
 
     def update(self, model: Any, rows: Rows, labelled: Labelled, first: int) -> None:
         supervised, mixed = model
-        self.learner.update(supervised, rows, labelled, first)
+        self.learner.teach(supervised, rows, labelled, first)
         _overwrite(mixed, supervised)
         unlabelled = _unlabelled(rows.count, labelled)
         for _ in range(self.iterations):
-            shares = self.learner.estimate(mixed, rows, unlabelled)
+            shares = self.learner.ask(mixed, rows, unlabelled)
             _overwrite(mixed, supervised)
             for k in range(shares.shape[1]):
                 labels, weights = _as_class(shares, k, self.weight)
@@ -65,7 +65,7 @@ class SemiSupervised(Learner):
             self.learner.settle(mixed)
 
     def estimate(self, model: Any, rows: Rows, which: Ints) -> Floats:
-        return self.learner.estimate(model[1], rows, which)
+        return self.learner.ask(model[1], rows, which)
 
     def draw(self, model: Any, posterior: Any, rng: np.random.Generator) -> Any:
         return model[0], self.learner.draw(model[1], posterior, rng)

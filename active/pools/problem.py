@@ -10,7 +10,7 @@ import numpy as np
 
 import sims
 from active.features.duplicates import group_duplicates
-from active.features.inputs import Features, encode
+from active.features.inputs import Features, encode, raw_of
 from active.features.labels import (
     as_labels,
     class_number,
@@ -91,14 +91,15 @@ class PoolProblem(sims.Problem):
     @functools.cached_property
     def examples(self) -> Examples:
         X, y = self.load()
-        features = encode(X, self.learner is not None and self.learner.takes_raw)
+        given = self.learner and self.learner.for_input(raw_of(X))
+        features = encode(X, given is not None and given.takes_raw)
         y = as_labels(y, features.count)
         if self.learner is None and (doubt := doubt_about(y)):
             raise InputError(
                 f"{doubt}: give learner=active.Ridge() if they are measurements, or "
                 "active.Logistic() if they are classes"
             )
-        learner = self.learner or default_learner(features.is_sparse, look_continuous(y))
+        learner = given or default_learner(features.is_sparse, look_continuous(y))
         truths, classes = code_labels(y, features.count, learner.is_classifier)
         if truths.min() == truths.max():
             raise InputError(
@@ -144,7 +145,8 @@ class PoolProblem(sims.Problem):
                     "classes, or both numbers"
                 )
             notes += (f"Regret is measured from {learner.label} given the whole pool.",)
-            learner, judge, policy = policy.learner, learner.bind(setting), policy.strategy
+            judge = learner.bind(setting)
+            learner, policy = policy.learner.for_input(features.raw), policy.strategy
         elif self.learner is None:
             notes += (f"The learner is {learner.label}.",)
         learner, strategy = pair(learner, policy, setting)

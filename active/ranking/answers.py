@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sims import InputError, Ints, PluginError, State
+from sims.compiling.primitives import read_only
 
 MOST_ITEMS = 1_000_000
 MOST_QUERIES = 20_000_000
@@ -17,8 +18,9 @@ class Answers(State):
     items: int
     budget: int
     vary: bool  # asking again may give another answer, and is paid for again
-    winners: Ints
+    winners: Ints  # read-only views of ``pairs``
     losers: Ints
+    pairs: Ints
     table: Ints  # open addressing: one more than each pair's latest row, or 0
     count: int = 0
     requested: int = 0  # rows from ``count`` to here wait for their answers
@@ -37,7 +39,7 @@ class Answers(State):
         slot, row = self._slot(first, second), self.requested
         if row == self.budget or (self.table[slot] > 0 and not self.vary):
             return False
-        self.winners[row], self.losers[row] = first, second
+        self.pairs[0, row], self.pairs[1, row] = first, second
         self.requested += 1
         if self.table[slot] == 0:
             self.table[slot] = self.requested
@@ -55,7 +57,7 @@ class Answers(State):
         row = self.count
         first, second = self.winners[row], self.losers[row]
         if not is_first_ahead:
-            self.winners[row], self.losers[row] = second, first
+            self.pairs[0, row], self.pairs[1, row] = second, first
         self.count += 1
         if self.vary:
             self.table[self._slot(first, second)] = self.count
@@ -72,13 +74,14 @@ class Answers(State):
 
 
 def no_answers(items: int, budget: int, vary: bool) -> Answers:
-    pairs = items * (items - 1) // 2
-    budget = budget if vary else min(budget, pairs)
+    every = items * (items - 1) // 2
+    budget = budget if vary else min(budget, every)
     slots = 2
-    while slots < 2 * min(budget, pairs):
+    while slots < 2 * min(budget, every):
         slots *= 2
-    winners, losers = np.zeros(budget, np.int64), np.zeros(budget, np.int64)
-    return Answers(items, budget, vary, winners, losers, np.zeros(slots, np.int64))
+    pairs = np.zeros((2, budget), np.int64)
+    winners, losers = read_only(pairs[0]), read_only(pairs[1])
+    return Answers(items, budget, vary, winners, losers, pairs, np.zeros(slots, np.int64))
 
 
 def check_budget(items: int, budget: int, vary: bool) -> None:

@@ -10,6 +10,7 @@ from active.ranking.ranker import PATIENCE, Ranker, checked_order, next_round
 from active.ranking.rankers.distance_biased import DistanceBiased
 from sims import InputError, Ints, Kernel, borrowed
 from sims.limits import HORIZON, SEED, whole
+from sims.plugins.copies import following_the_seed, fresh
 
 Pair = tuple[int, int]
 
@@ -51,14 +52,17 @@ def rank(
     if items < 2:
         return np.arange(items)
 
+    ranker = fresh(ranker, rng)
     labels = rng.permutation(items)  # the ranker's item k is the user's labels[k]
     known = no_answers(items, budget, bool(answers_vary))
     pairs = np.argsort(labels)[given]
     ahead, sides = np.ones(len(pairs), bool), rng.spawn(1)[0]
     try:
         with np.errstate(all="ignore"):  # as in compiled code
-            state = Kernel(_start, ranker, compiled=compiled)(known)
-        advance = Kernel(_advance, ranker, compiled=compiled)
+            state = following_the_seed(Kernel(_start, ranker, compiled=compiled), ranker, rng)(
+                known
+            )
+        advance = following_the_seed(Kernel(_advance, ranker, compiled=compiled), ranker, rng)
         while True:
             with np.errstate(all="ignore"):
                 state, known, order = advance(state, known, pairs, ahead, rng)

@@ -57,12 +57,15 @@ def next_round(
     ranker: Ranker, state: Any, answers: Answers, rng: np.random.Generator, patience: int
 ) -> None:
     """Let the ranker learn, then request new pairs. It has finished if it leaves none waiting."""
+    before = answers.items, answers.budget, answers.count
     for _ in range(patience):
         if answers.calls > 0:
             ranker.update(state, answers, rng)
         answers.calls = 0
         if answers.count < answers.budget:
             ranker.choose(state, answers, rng)
+        if (answers.items, answers.budget, answers.count) != before:
+            raise PluginError("a ranker may change its answers only through request")
         if answers.calls == 0 or answers.requested > answers.count:
             break
 

@@ -34,7 +34,7 @@ class Examiner(sims.State):
     point: int = 0
 
     def examine(self, learner: Any, model: Any) -> None:
-        estimates = learner.estimate(model, self.rows, self.which)
+        estimates = learner.ask(model, self.rows, self.which)
         if len(estimates) != len(self.which) or estimates.shape[1] != max(self.classes, 1):
             raise sims.PluginError("estimate should give a line a row and a column a class")
         self.error, self.balanced_error = errors(estimates, self.truths)

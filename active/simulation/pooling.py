@@ -9,7 +9,7 @@ import sims
 from active.arithmetic.accelerating import accelerated
 from active.arithmetic.selecting import first_numbers, sample, take
 from active.labelled import Labelled
-from active.rows import Rows
+from active.rows import Rows, placed
 from active.simulation.examining import Examiner, errors
 from active.simulation.opening import first_unlabelled, is_cold
 from active.simulation.reporting import Picture, savings_tables
@@ -69,7 +69,7 @@ class Pooling(sims.Problem):
         else:
             own_rows, own_test = _scaled(self.judge_source, pool, test)
             whole = _whole_pool_model(self.judge, own_rows, labels, self.classes, run.instance)
-            estimates = self.judge.estimate(whole, own_test, examiner.which)
+            estimates = self.judge.ask(whole, own_test, examiner.which)
             examiner.reference = errors(estimates, truths)[0]
         view = new_view(self.learner, rows, self.classes, run.horizon, run.signals, run.instance)
         examiner.examine(self.learner, view.model)
@@ -122,7 +122,7 @@ def teach(
     for i in range(len(chosen)):
         view.reveal(chosen[i], labels)
         examiner.count_in(chosen[i])
-    view.learner.update(view.model, view.rows, view.labelled, first)
+    view.learner.teach(view.model, view.rows, view.labelled, first)
     examiner.examine(view.learner, view.model)
     examiner.record(step, run.steps, run.scores)
     view.progress = run.steps_before + step
@@ -133,16 +133,15 @@ def _scaled(source: Any, pool: Ints, test: Ints) -> tuple[Rows, Rows]:
     """The pool's rows and the test rows, both scaled by the pool's measures."""
     measures = source.measure(pool)
     rows, tested = source.scaled(pool, measures), source.scaled(test, measures)
-    rows.place, tested.place = 0, len(pool)
-    rows.places = tested.places = len(pool) + len(test)
-    return rows, tested
+    places = len(pool) + len(test)
+    return placed(rows, 0, places), placed(tested, len(pool), places)
 
 
 def _whole_pool_model(
     learner: Any, rows: Rows, labels: Floats, classes: int, rng: np.random.Generator
 ) -> Any:
     model = learner.start(rows, classes, rng)
-    learner.update(model, rows, _everything(labels, classes), 0)
+    learner.teach(model, rows, _everything(labels, classes), 0)
     return model
 
 

@@ -20,7 +20,7 @@ class AOptimal(Design):
     >>> labeller.teach([0, 1], [0.5, 1.5]).suggest().tolist()
     [3]
 
-    Schein and Ungar (2007), Machine Learning 68(3).
+    Fedorov (1972), Theory of Optimal Experiments.
     """
 
     def metric(self, view: View, covariance: Floats) -> Floats:

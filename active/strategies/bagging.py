@@ -45,13 +45,13 @@ class Bagging(Voting):
                 if copies:
                     sample.append(labelled.rows[i], labelled.labels[i], float(copies))
             if sample.count > before:
-                view.learner.update(model, view.rows, sample, before)
+                view.learner.teach(model, view.rows, sample, before)
             view.tick()
 
     def rate(self, state: Any, view: View, candidates: Ints, rng: np.random.Generator) -> Floats:
         ballot = self.ballot(len(candidates), view.classes)
         for member in range(self.size):
-            ballot.hear(view.learner.estimate(state[member][0], view.rows, candidates), 1.0)
+            ballot.hear(view.learner.ask(state[member][0], view.rows, candidates), 1.0)
             view.tick()
         return ballot.disagreements()
 

@@ -42,10 +42,10 @@ class Boosting(Voting):
         ballot, log_weights = self.ballot(len(candidates), view.classes), np.zeros(labelled.count)
         for _ in range(self.size):
             member = learner.start(view.rows, view.classes, rng)
-            learner.update(member, view.rows, resample(labelled, log_weights, rng), 0)
-            fitted = learner.estimate(member, view.rows, labelled.since(0)[0])
+            learner.teach(member, view.rows, resample(labelled, log_weights, rng), 0)
+            fitted = learner.ask(member, view.rows, labelled.since(0)[0])
             say = reweigh(log_weights, fitted, labelled)
-            ballot.hear(learner.estimate(member, view.rows, candidates), say)
+            ballot.hear(learner.ask(member, view.rows, candidates), say)
             view.tick()
         return ballot.disagreements()
 

@@ -33,7 +33,7 @@ class Committee(Voting):
         posterior = learner.posterior(view.model, view.rows, view.labelled)
         for _ in range(self.size):
             member = learner.draw(view.model, posterior, rng)
-            ballot.hear(learner.estimate(member, view.rows, candidates), 1.0)
+            ballot.hear(learner.ask(member, view.rows, candidates), 1.0)
             view.tick()
         return ballot.disagreements()
 

@@ -25,7 +25,7 @@ class ExpectedInformationGain(Lookahead):
     >>> labeller.teach([0, 1], ["a", "b"]).scores()[2].round(4).item()
     0.6931
 
-    Settles (2009), Active Learning Literature Survey, section 3.4.
+    Settles (2009), Active Learning Literature Survey, section 3.5.
     """
 
     def rate(self, state: Any, view: View, candidates: Ints, rng: np.random.Generator) -> Floats:

@@ -63,7 +63,7 @@ def expected_gains(
                 labelled.append(candidates[i], float(k), 1.0)
                 imagined = learner.imagine(view.model, view.rows, labelled, rng)
                 labelled.pop()
-                estimates = learner.estimate(imagined, view.rows, judged)
+                estimates = learner.ask(imagined, view.rows, judged)
                 gains[i] -= chances[i, k] * summed_loss(estimates, judged, skipped, is_log)
         view.tick()
     return gains

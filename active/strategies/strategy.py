@@ -18,7 +18,7 @@ class Strategy(sims.Policy):
     """Base of every query strategy. Write ``rate``, or ``choose`` to pick whole batches.
 
     ``start``, ``opening``, ``rate``, ``choose`` and ``update`` are compiled. The state is whatever
-    ``start`` returns. Neither ``rate`` nor ``choose`` may write into ``candidates``.
+    ``start`` returns. ``rate`` must leave ``candidates`` as they are.
     """
 
     needs_model = True  # so rows are taken at random until two classes have been seen

@@ -29,7 +29,8 @@ class VarianceReduction(Design):
     >>> labeller.teach([0, 1], [0.5, 1.5]).suggest().tolist()
     [3]
 
-    Cohn, Ghahramani and Jordan (1996), JAIR 4; Zhang and Oles (2000), ICML.
+    Cohn, Ghahramani and Jordan (1996), JAIR 4; Zhang and Oles (2000), ICML; Schein and Ungar
+    (2007), Machine Learning 68(3).
     """
 
     reads_whole_pool = True

@@ -14,6 +14,7 @@ from active.features.inputs import Features
 from active.labeller import Labeller
 from active.learners.estimator import as_learner
 from active.learners.learner import Learner
+from active.stability import FEW_LABELS
 from active.strategies.strategy import Strategy
 from sims import InputError, Ints
 from sims.studies.classes import find_class
@@ -84,7 +85,11 @@ def describe(labeller: Labeller, batch: int) -> list[str]:
     named = ", ".join(f"{count:,} {label!r}" for label, count in counts[:_MOST_CLASSES_NAMED])
     more = f" and {len(counts) - _MOST_CLASSES_NAMED:,} more" * (len(counts) > _MOST_CLASSES_NAMED)
     lines = [f"Labels so far: {named}{more}."]
-    if batch and (kappa := labeller.stability(batch)):
+    earlier = Counter(labels[: len(labels) - batch])
+    rarest = min(dict(counts), key=earlier.__getitem__)
+    if batch and len(counts) > 1 and earlier[rarest] < FEW_LABELS:
+        lines.append(f"There are too few labels of {rarest!r} to judge whether more would help.")
+    elif batch and (kappa := labeller.stability(batch)):
         lines.append(
             f"Predictions before and after the last {batch:,} labels agree with kappa {kappa:.3f}; "
             "a few rounds above 0.99 is a sign to stop."

@@ -5,8 +5,8 @@ from numpy.random import Generator
 
 from bandits.policy import NEW_ARM, UNTIL_FAILURE, Plan, Policy
 from bandits.problems.infinite import critical_gap
-from bandits.setting import Setting
-from sims import Positive, State, derived
+from bandits.setting import Setting, set_by_bind
+from sims import Positive, State
 
 
 @dataclass
@@ -16,6 +16,7 @@ class Losses(State):
     pulls: float = 0.0
     total: float = 0.0
     squares: float = 0.0
+    arm: int = 0  # in the order of drawing, where ``choose`` must name it so
 
     def add(self, pulls: int, total: float, squares: float) -> None:
         self.pulls += pulls
@@ -50,8 +51,8 @@ class CBT(Policy):
     width: Positive | None = None
     beta: Positive | None = None
     alpha: Positive | None = None
-    goal: float = derived(0.0)
-    confidence: float = derived(0.0)
+    goal: float = set_by_bind()
+    confidence: float = set_by_bind()
 
     works_on = "infinite"
     needs_rewards = "unit"
@@ -67,6 +68,11 @@ class CBT(Policy):
 
     def start(self, arms: int) -> Losses:
         return Losses()
+
+    def choose(self, state: Losses, t: int, rng: Generator) -> int:
+        if self.plan(state, t, 1, rng)[2] & NEW_ARM:
+            state.arm += 1
+        return state.arm
 
     def plan(self, state: Losses, t: int, limit: int, rng: Generator) -> Plan:
         # A success only lowers the bound, so the arm is safe until it fails.

@@ -7,8 +7,8 @@ from pydantic import Field
 
 from bandits.forgetting import Recent, new_recent
 from bandits.policy import Policy
-from bandits.setting import Setting
-from sims import Positive, State, derived
+from bandits.setting import Setting, set_by_bind
+from sims import Positive, State
 
 
 @dataclass
@@ -30,7 +30,7 @@ class DiscountedUCB(Policy):
 
     discount: Annotated[float, Field(gt=0, le=1)] | None = None
     xi: Positive = 0.5
-    kept: float = derived(1.0)
+    kept: float = set_by_bind()
 
     needs_rewards = "sub-gaussian"
     takes_new_arms = True

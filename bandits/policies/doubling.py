@@ -1,12 +1,24 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from bandits.policy import Policy
-from bandits.setting import Setting
-from sims import Count, InputError, Ints, Match, derived
+from bandits.policy import Plan, Policy
+from bandits.setting import Setting, set_by_bind
+from sims import Count, Ints, State
+
+
+@dataclass
+class Stages(State):
+    inner: list[Any]  # its one entry is the state of the present stage
+    arms: int
+    stage: int = 0
+    start: int = 0  # the pulls before this stage
+    pulls: int = 0
+    drawn: int = 0  # arms drawn beyond their samples by earlier stages
+    drawing: int = 0  # and by this one
 
 
 @dataclass(frozen=True)
@@ -14,18 +26,21 @@ class Doubling(Policy):
     """Run a ``policy`` that needs a horizon without one: start it afresh on doubling horizons.
 
     The stages last ``first_horizon``, then twice that, and so on. A bound of order √n keeps its
-    order, times at most 3.4; a logarithmic one is squared.
+    order, times at most 2 + √2; a logarithmic one is squared. On a reservoir, each stage gets
+    new arms.
 
     Besson and Kaufmann (2018), arXiv:1803.06971.
     """
 
     policy: Policy
     first_horizon: Count = 100
-    stages: tuple[Policy, ...] = derived()
-    stage_ends: Ints = derived()
+    stages: tuple[Policy, ...] = set_by_bind()
+    ends: Ints = set_by_bind()
+    # On a reservoir the stages' samples lie end to end, and the arms drawn later come after them.
+    firsts: Ints = set_by_bind()
+    has_own_arms: bool = set_by_bind()
 
     works_on = "both"
-    restarts = True
 
     def bind(self, setting: Setting) -> Policy:
         stages: list[Policy] = []
@@ -34,14 +49,97 @@ class Doubling(Policy):
             length = self.first_horizon * 2 ** len(stages)
             stages.append(setting.with_horizon(length).bind(self.policy))
             ends.append(ends[-1] + length)
-        if stages[0].restarts:
-            raise InputError("Doubling cannot hold a policy that itself restarts")
-        if setting.arms is not None:  # they may be a sample of a reservoir
-            stages = [stage.having(draws_arms=False) for stage in stages]
-        return self.having(stages=padded_stages(stages), stage_ends=np.array(ends[1:]))
+        has_own_arms = setting.arms is None and not setting.is_sample
+        firsts = np.cumsum([0, *(stage.sample * has_own_arms for stage in stages)])
+        setting.reserve(int(firsts[-1]))
+        return self.having(
+            policy=stages[0],
+            stages=padded_stages(stages),
+            ends=np.array([*ends[1:-1], 2**62]),
+            firsts=firsts,
+            has_own_arms=has_own_arms,
+            sample=int(firsts[-1]),
+            draws_arms=stages[0].draws_arms,
+        )
 
-    def check_declarations(self, match: Match, rng: Generator) -> list[str]:
-        return self.stages[0].check_declarations(match, rng)
+    @property
+    def sweeps(self) -> bool:
+        return self.policy.sweeps
+
+    def start(self, arms: int) -> Stages:
+        return Stages([self.stages[0].start(self.firsts[1] if self.has_own_arms else arms)], arms)
+
+    def choose(self, state: Stages, t: int, rng: Generator) -> int:
+        stage = self._present(state)
+        return self._outer(state, stage.choose(state.inner[0], state.pulls - state.start, rng))
+
+    def update(self, state: Stages, arm: int, reward: float) -> None:
+        stage = self._present(state)
+        own = self._inner(state, arm)
+        if own >= 0:
+            stage.update(state.inner[0], own, reward)
+            state.pulls += 1
+
+    def plan(self, state: Stages, t: int, limit: int, rng: Generator) -> Plan:
+        stage = self._present(state)
+        limit = min(limit, self.ends[state.stage] - state.pulls)
+        arm, pulls, flags = stage.plan(state.inner[0], state.pulls - state.start, limit, rng)
+        return self._outer(state, arm), pulls, flags
+
+    def learn(
+        self, state: Stages, arm: int, pulls: int, total: float, squares: float, rng: Generator
+    ) -> None:
+        stage = self._present(state)
+        own = self._inner(state, arm)
+        if own >= 0:
+            stage.learn(state.inner[0], own, pulls, total, squares, rng)
+            state.pulls += pulls
+
+    def sweep(
+        self, state: Stages, sweep: Any, first: int, t: int, room: int, rng: Generator
+    ) -> int:
+        stage: Any = self._present(state)
+        first, room = (
+            first + self.firsts[state.stage],
+            min(room, self.ends[state.stage] - state.pulls),
+        )
+        made: int = stage.sweep(state.inner[0], sweep, first, state.pulls - state.start, room, rng)
+        state.pulls += made
+        return made
+
+    def recommend(self, state: Stages, rng: Generator) -> int:
+        arm = self.stages[state.stage].recommend(state.inner[0], rng)
+        return self._outer(state, arm) if arm >= 0 else arm
+
+    def _present(self, state: Stages) -> Policy:
+        if state.pulls >= self.ends[state.stage]:
+            state.stage, state.start = state.stage + 1, state.pulls
+            state.drawn, state.drawing = state.drawn + state.drawing, 0
+            arms = self._sample(state) if self.has_own_arms else state.arms
+            state.inner[0] = self.stages[state.stage].start(arms)
+        return self.stages[state.stage]
+
+    def _sample(self, state: Stages) -> int:
+        return int(self.firsts[state.stage + 1] - self.firsts[state.stage])
+
+    def _outer(self, state: Stages, arm: int) -> int:
+        """The number of one of the stage's arms."""
+        beyond = arm - self._sample(state)
+        if not self.has_own_arms or arm < 0:
+            return arm
+        if beyond < 0:
+            return int(self.firsts[state.stage] + arm)
+        state.drawing = max(state.drawing, beyond + 1)
+        return self.sample + state.drawn + beyond
+
+    def _inner(self, state: Stages, arm: int) -> int:
+        """The stage's own number for an arm; below 0 for an earlier stage's."""
+        if not self.has_own_arms:
+            return arm
+        if arm < self.sample:
+            return int(arm - self.firsts[state.stage])
+        beyond = arm - self.sample - state.drawn
+        return self._sample(state) + beyond if beyond >= 0 else -1
 
 
 def padded_stages(stages: Sequence[Policy]) -> tuple[Policy, ...]:

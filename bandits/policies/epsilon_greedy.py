@@ -6,8 +6,8 @@ from numpy.random import Generator
 from bandits.index_policy import IndexState
 from bandits.policies.greedy import Greedy
 from bandits.policy import Plan, Policy
-from bandits.setting import Setting
-from sims import Positive, Probability, State, derived
+from bandits.setting import Setting, set_by_bind
+from sims import Positive, Probability, State
 
 
 @dataclass
@@ -29,7 +29,7 @@ class EpsilonGreedy(Policy):
 
     epsilon: Probability = 0.1
     decay_after: Positive | None = None
-    greedy: Greedy = derived()
+    greedy: Greedy = set_by_bind()
 
     takes_new_arms = True
 
@@ -39,7 +39,7 @@ class EpsilonGreedy(Policy):
     def rate(self, t: int) -> float:
         if self.decay_after is None:
             return self.epsilon
-        return self.epsilon * min(1.0, self.decay_after / t)
+        return self.epsilon * min(1.0, self.decay_after / max(t, 1))
 
     def start(self, arms: int) -> Wanderer:
         return Wanderer(self.greedy.start(arms))
@@ -49,15 +49,22 @@ class EpsilonGreedy(Policy):
 
     def plan(self, state: Wanderer, t: int, limit: int, rng: Generator) -> Plan:
         if not state.greedy.untried.left:
-            if state.next_offer < t:  # the wait is geometric; a fall in the rate thins the offers
-                state.offered_at = self.rate(t)
-                state.next_offer = t + _wait(state.offered_at, rng)
-            if state.next_offer == t:
-                state.next_offer = -1
-                if rng.random() * state.offered_at < self.rate(t):
-                    return int(rng.random() * state.greedy.untried.opened), 1, 0
+            if self._explores(state, t, limit, rng):
+                return int(rng.random() * state.greedy.untried.opened), 1, 0
             limit = min(limit, max(state.next_offer - t, 1))
         return self.greedy.plan(state.greedy, t, limit, rng)
+
+    def _explores(self, state: Wanderer, t: int, limit: int, rng: Generator) -> bool:
+        if limit == 1:  # t stands still while rewards are awaited, so no wait may be counted in it
+            state.next_offer = -1
+            return rng.random() < self.rate(t)
+        if state.next_offer < t:  # the wait is geometric; a fall in the rate thins the offers
+            state.offered_at = self.rate(t)
+            state.next_offer = t + _wait(state.offered_at, rng)
+        if state.next_offer > t:
+            return False
+        state.next_offer = -1
+        return rng.random() * state.offered_at < self.rate(t)
 
     def learn(
         self, state: Wanderer, arm: int, pulls: int, total: float, squares: float, rng: Generator

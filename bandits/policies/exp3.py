@@ -6,9 +6,8 @@ from numpy.random import Generator
 from pydantic import Field
 
 from bandits.policy import Policy
-from bandits.setting import Setting
+from bandits.setting import Setting, set_by_bind
 from bandits.shortcuts.sum_tree import Softmax, new_softmax
-from sims import derived
 
 
 @dataclass(frozen=True)
@@ -23,7 +22,7 @@ class Exp3(Policy):
     """
 
     gamma: Annotated[float, Field(gt=0, le=1)] | None = None
-    mixing: float = derived(1.0)
+    mixing: float = set_by_bind()
 
     needs_rewards = "unit"
     follows_its_own_choices = True

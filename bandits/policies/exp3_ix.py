@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from numpy.random import Generator
 
 from bandits.policy import Policy
-from bandits.setting import Setting
+from bandits.setting import Setting, set_by_bind
 from bandits.shortcuts.sum_tree import Softmax, new_softmax
-from sims import Positive, derived
+from sims import Positive
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Exp3IX(Policy):
     """
 
     learning_rate: Positive | None = None
-    rate: float = derived(0.0)
+    rate: float = set_by_bind()
 
     needs_rewards = "unit"
     follows_its_own_choices = True

@@ -4,16 +4,19 @@ from numpy.random import Generator
 
 from bandits.policy import Plan, Policy
 from bandits.rounding import ceil_power
-from bandits.setting import Setting
+from bandits.setting import Setting, set_by_bind
 from bandits.tallies import Tallies, new_tallies
 from bandits.untried import Untried, new_untried
-from sims import Count, State, derived
+from sims import Count, State
 
 
 @dataclass
 class Survey(State):
     tallies: Tallies
-    untried: Untried
+    order: Untried  # of the first round, which the later ones repeat
+    unseen: int  # arms with no reward yet
+    turns: int = 0
+    rewards: int = 0
     chosen: int = -1
 
 
@@ -27,7 +30,7 @@ class ExploreThenCommit(Policy):
     """
 
     rounds: Count | None = None
-    exploring_pulls: int = derived(0)
+    exploring_pulls: int = set_by_bind()
 
     def bind(self, setting: Setting) -> Policy:
         arms = setting.tell("arms")
@@ -35,20 +38,22 @@ class ExploreThenCommit(Policy):
         return self.having(exploring_pulls=min(rounds * arms, 2**62))
 
     def start(self, arms: int) -> Survey:
-        return Survey(new_tallies(arms), new_untried(arms))
+        return Survey(new_tallies(arms), new_untried(arms), arms)
 
     def plan(self, state: Survey, t: int, limit: int, rng: Generator) -> Plan:
-        if state.untried.left:
-            return state.untried.pick(rng), 1, 0
-        if t < self.exploring_pulls:  # in the first round's random order
-            return state.untried.arms[-1 - t % state.untried.opened], 1, 0
-        return self.recommend(state, rng), limit, 0
+        if state.rewards >= self.exploring_pulls and not state.unseen:
+            return self.recommend(state, rng), limit, 0
+        order, turn = state.order, state.turns
+        state.turns += 1
+        if order.left:
+            order.remove(order.pick(rng))
+        return order.arms[-1 - turn % order.opened], 1, 0
 
     def learn(
         self, state: Survey, arm: int, pulls: int, total: float, squares: float, rng: Generator
     ) -> None:
-        if state.tallies.pulls[arm] == 0:
-            state.untried.remove(arm)
+        state.unseen -= int(state.tallies.pulls[arm] == 0)
+        state.rewards += pulls
         state.tallies.add(arm, pulls, total)
 
     def recommend(self, state: Survey, rng: Generator) -> int:

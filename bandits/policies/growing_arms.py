@@ -8,8 +8,8 @@ from numpy.random import Generator
 from bandits.policies.first_arms import arm_exponent, on_sample
 from bandits.policy import Plan, Policy
 from bandits.rounding import ceil_power, floor_power
-from bandits.setting import Setting
-from sims import InputError, Ints, Match, Positive, State, derived
+from bandits.setting import Setting, set_by_bind
+from sims import InputError, Ints, Positive, State
 
 
 @dataclass
@@ -31,7 +31,7 @@ class GrowingArms(Policy):
 
     policy: Policy
     beta: Positive | None = None
-    arrivals: Ints = derived()  # the pulls before each arm is added
+    arrivals: Ints = set_by_bind()  # the pulls before each arm is added
 
     works_on = "infinite"
 
@@ -49,10 +49,15 @@ class GrowingArms(Policy):
     def start(self, arms: int) -> Growth:
         return Growth(self.policy.start(arms))
 
+    def choose(self, state: Growth, t: int, rng: Generator) -> int:
+        self._open(state, t)
+        return self.policy.choose(state.inner, t, rng)
+
+    def update(self, state: Growth, arm: int, reward: float) -> None:
+        self.policy.update(state.inner, arm, reward)
+
     def plan(self, state: Growth, t: int, limit: int, rng: Generator) -> Plan:
-        if t >= self.arrivals[state.opened]:
-            state.opened += 1
-            self.policy.open_arms(state.inner, state.opened)
+        self._open(state, t)
         wait = max(self.arrivals[state.opened] - t, 1)
         return self.policy.plan(state.inner, t, min(limit, wait), rng)
 
@@ -64,5 +69,7 @@ class GrowingArms(Policy):
     def recommend(self, state: Growth, rng: Generator) -> int:
         return self.policy.recommend(state.inner, rng)
 
-    def check_declarations(self, match: Match, rng: Generator) -> list[str]:
-        return self.policy.check_declarations(match, rng)
+    def _open(self, state: Growth, t: int) -> None:
+        while t >= self.arrivals[state.opened]:
+            state.opened += 1
+            self.policy.open_arms(state.inner, state.opened)

@@ -5,8 +5,8 @@ from numpy.random import Generator
 
 from bandits.one_arm_at_a_time import CountsFailures, Trial
 from bandits.policy import Plan, Policy
-from bandits.setting import Setting
-from sims import Count, derived
+from bandits.setting import Setting, set_by_bind
+from sims import Count
 
 _DONE = -1
 
@@ -21,7 +21,7 @@ class MLearning(CountsFailures):
     """
 
     m: Count | None = None
-    learning_pulls: int = derived(0)
+    learning_pulls: int = set_by_bind()
 
     def tuned(self, setting: Setting) -> Policy:
         if self.m is not None:

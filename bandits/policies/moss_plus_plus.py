@@ -10,9 +10,9 @@ from bandits.index_policy import IndexState
 from bandits.policies.doubling import padded_stages
 from bandits.policies.moss import MOSS
 from bandits.policy import Plan, Policy
-from bandits.setting import Setting
+from bandits.setting import Setting, set_by_bind
 from bandits.untried import Untried, new_untried
-from sims import Floats, Ints, State, derived
+from sims import Floats, Ints, State
 
 
 @dataclass
@@ -39,11 +39,11 @@ class MOSSPlusPlus(Policy):
     """
 
     hardness: Annotated[float, Field(ge=0.5, le=1)] = 0.5
-    rounds: tuple[MOSS, ...] = derived()
-    real_arms: Ints = derived()
-    firsts: Ints = derived()  # each round's first option
-    starts: Ints = derived()  # the pulls before each round
-    pool: int = derived(0)  # the arms to draw from; 0 for a reservoir
+    rounds: tuple[MOSS, ...] = set_by_bind()
+    real_arms: Ints = set_by_bind()
+    firsts: Ints = set_by_bind()  # each round's first option
+    starts: Ints = set_by_bind()  # the pulls before each round
+    pool: int = set_by_bind()  # the arms to draw from; 0 for a reservoir
 
     works_on = "both"
     needs_rewards = "sub-gaussian"

@@ -5,8 +5,8 @@ from numpy.random import Generator
 
 from bandits.index_policy import IndexPolicy, IndexState
 from bandits.policy import Plan, Policy
-from bandits.setting import Setting
-from sims import OpenProbability, Positive, derived
+from bandits.setting import Setting, set_by_bind
+from sims import OpenProbability, Positive
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class SiRI(IndexPolicy):
     C: Positive = 1.0
     delta: OpenProbability = 0.01
     beta: Positive | None = None
-    log_ceiling: float = derived(0.0)
+    log_ceiling: float = set_by_bind()
 
     works_on = "infinite"
     needs_rewards = "unit"

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from bandits.forgetting import Recent, new_recent
 from bandits.policy import Policy
-from bandits.setting import Setting
-from sims import Floats, Ints, Positive, State, derived
+from bandits.setting import Setting, set_by_bind
+from sims import Floats, Ints, Positive, State
 
 _LONGEST_WINDOW = 10**8
 
@@ -36,7 +36,7 @@ class SlidingWindowUCB(Policy):
 
     window: Annotated[int, Field(ge=1, le=_LONGEST_WINDOW)] | None = None
     xi: Positive = 0.5
-    length: int = derived(1)
+    length: int = set_by_bind()
 
     needs_rewards = "sub-gaussian"
     takes_new_arms = True

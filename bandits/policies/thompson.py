@@ -3,7 +3,8 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
-from bandits.posterior_sampling import Beliefs, PosteriorSampling
+from bandits.policy import Plan
+from bandits.posterior_sampling import Beliefs, PosteriorSampling, new_beliefs
 
 
 @dataclass(frozen=True)
@@ -23,12 +24,26 @@ class Thompson(PosteriorSampling):
     def skips(self) -> bool:
         return self.rewards_are_binary
 
+    def start(self, arms: int) -> Beliefs:
+        if self.rewards_are_binary:
+            return new_beliefs(arms, None)
+        return new_beliefs(arms, [(0, 0.0) for _ in range(0)])
+
+    def plan(self, state: Beliefs, t: int, limit: int, rng: Generator) -> Plan:
+        if not self.rewards_are_binary:
+            for arm, reward in state.waiting:
+                state.thinning.learn(self, arm, 1, 1.0 if rng.random() < reward else 0.0)
+            state.waiting.clear()
+        return PosteriorSampling.plan(self, state, t, limit, rng)
+
     def learn(
         self, state: Beliefs, arm: int, pulls: int, total: float, squares: float, rng: Generator
     ) -> None:
-        if not self.rewards_are_binary:
-            total = 1.0 if rng.random() < total else 0.0
-        PosteriorSampling.learn(self, state, arm, pulls, total, squares, rng)
+        if self.rewards_are_binary:
+            state.thinning.learn(self, arm, pulls, total)
+        else:  # ``update`` has no generator, so the coins are tossed at the next choice
+            for _ in range(pulls):
+                state.waiting.append((int(arm), total / pulls))
 
     def draw(self, pulls: float, total: float, rng: Generator) -> float:
         return rng.beta(1 + total, 1 + pulls - total)

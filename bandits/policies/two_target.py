@@ -7,8 +7,8 @@ from pydantic import Field
 from bandits.one_arm_at_a_time import CountsFailures, Trial
 from bandits.policy import Plan, Policy
 from bandits.rounding import floor_power
-from bandits.setting import Setting
-from sims import Positive, Whole, derived
+from bandits.setting import Setting, set_by_bind
+from sims import Positive, Whole
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,8 @@ class TwoTarget(CountsFailures):
     targets: tuple[Whole, Whole] | None = None
     beta: Positive | None = None
     alpha: Positive | None = None
-    first_target: int = derived(0)
-    second_target: int = derived(0)
+    first_target: int = set_by_bind()
+    second_target: int = set_by_bind()
 
     def tuned(self, setting: Setting) -> Policy:
         if self.targets is not None:

@@ -5,8 +5,8 @@ from numpy.random import Generator
 
 from bandits.index_policy import IndexPolicy, IndexState
 from bandits.policy import Policy
-from bandits.setting import Setting
-from sims import InputError, Positive, derived
+from bandits.setting import Setting, set_by_bind
+from sims import InputError, Positive
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class UCBE(IndexPolicy):
     """
 
     a: Positive | None = None
-    level: float = derived(0.0)
+    level: float = set_by_bind()
 
     needs_rewards = "sub-gaussian"
     ignores_t = is_monotone = True

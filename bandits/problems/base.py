@@ -24,7 +24,9 @@ class BanditProblem(sims.Problem):
     rewards: Rewards = field(default=Bernoulli(), kw_only=True, repr=False)
 
     is_infinite: ClassVar[bool] = False
+    names_an_arm: ClassVar[bool] = False  # set by BestArm
     # Set by ``bind``: the policy sees (reward - offset) * factor.
+    is_shifted: ClassVar[bool] = False
     rescales: ClassVar[bool] = False
     offset: ClassVar[float] = 0.0
     factor: ClassVar[float] = 1.0
@@ -42,7 +44,7 @@ class BanditProblem(sims.Problem):
 
     @property
     def has_lasting_coins(self) -> bool:
-        return self.rewards.is_bernoulli and self.keeps_its_means
+        return type(self.rewards) is Bernoulli and self.keeps_its_means
 
     def bind(self, policy: Any, horizon: int | None) -> Match:
         if horizon is None:
@@ -50,9 +52,9 @@ class BanditProblem(sims.Problem):
         facts = {"horizon": Fact(horizon), **self.facts()}
         setting = Setting(self.arm_count(), horizon, self.rewards, facts)
         bound, record = setting.bind(policy), setting.record
-        rescales = (record.offset, record.factor) != (0, 1)
+        changes = {"is_shifted": record.offset != 0, "rescales": record.factor != 1}
         return Match(
-            self.having(rescales=rescales, offset=record.offset, factor=record.factor),
+            self.having(**changes, offset=record.offset, factor=record.factor),
             bound,
             horizon,
             unit="pulls",

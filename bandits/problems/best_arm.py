@@ -17,7 +17,7 @@ class BestArm(sims.Problem):
 
     ``regret`` is simple regret: the best mean less the named arm's. With finitely many arms,
     ``error rate`` is how often a worse arm is named. A policy with no ``recommend`` method names
-    its most pulled arm. Give several horizons for a curve.
+    its most pulled arm, even one that it has dropped. Give several horizons for a curve.
     """
 
     problem: BanditProblem
@@ -28,7 +28,7 @@ class BestArm(sims.Problem):
         match = self.problem.bind(policy, horizon)
         return dataclasses.replace(
             match,
-            problem=self.having(problem=match.problem),
+            problem=self.having(problem=match.problem.having(names_an_arm=True)),
             metrics=("regret",) if self.problem.is_infinite else ("regret", "error rate"),
             steps=np.array([match.horizon]),
             cumulative=False,
@@ -42,16 +42,17 @@ class BestArm(sims.Problem):
             raise PluginError(
                 "the policy named arm {}; the arms are 0 to {}", named, arms.count - 1
             )
+        mean = arms.means[named]
         if named == -1:
-            most = -1.0
+            most, mean = arms.dropped_pulls, arms.dropped_mean
             for arm in range(arms.count):
                 pulls = arms.pulls[arm] + run.rng.random()  # the fraction breaks ties
                 if pulls > most:
-                    most, named = pulls, arm
+                    most, mean = pulls, arms.means[arm]
         best, _ = self.problem.change(arms, 0, run.instance)
-        run.scores[0, 0] = best - arms.means[named]
+        run.scores[0, 0] = best - mean
         if not self.problem.is_infinite:
-            run.scores[1, 0] = arms.means[named] < best
+            run.scores[1, 0] = mean < best
         self.problem.record_shares(arms, run)
 
     def charts(self, policy: Any, first: Floats, mean: Floats) -> list[Chart]:

@@ -1,7 +1,7 @@
-"""Arms whose means change. Regret is against each round's best arm."""
+"""Arms whose means change. Regret is against a player who knows every mean."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -12,11 +12,37 @@ from bandits.loop import Arms
 from bandits.problems.base import NEVER
 from bandits.problems.finite import FiniteArms, best_arm
 from sims import Count, InputError, Ints, Match, Matrix, Positive, Probabilities, derived
+from sims.plugins.dependencies import reads_argument
 
 
 @dataclass(frozen=True)
 class ChangingArms(FiniteArms):
-    """Base of problems whose means change: give ``arms``, and write ``mean``."""
+    """Base of problems whose means change: give ``arms``, and write ``mean``.
+
+    Regret is against each round's best arm. Where a mean depends on the arm's own pulls, that arm
+    would depend on the policy, so regret is against the better of two players with pulls of their
+    own: one always pulls the highest mean, and one keeps to the best single arm. No policy earns
+    more if the means depend on pulls alone, and all fall or all rise (Heidari, Kearns and Roth
+    2016, International Joint Conference on Artificial Intelligence).
+    """
+
+    @property
+    def follows_pulls(self) -> bool:
+        return reads_argument(type(self).mean, 3)
+
+    @property
+    def oracle_size(self) -> int:  # type: ignore[override]
+        return (2 * self.size + 2) * self.follows_pulls
+
+    def bind(self, policy: Any, horizon: int | None) -> Match:
+        match = super().bind(policy, horizon)
+        if not self.follows_pulls or type(self).mean is RottingArms.mean:
+            return match
+        note = (
+            "Regret is against the better of always pulling the highest mean and keeping to one "
+            "arm. Means here depend on pulls, so a policy may do better still."
+        )
+        return replace(match, notes=(*match.notes, note))
 
     def mean(self, arm: int, t: int, pulls: int) -> float:
         """The arm's mean after ``t`` pulls in all, ``pulls`` of them its own."""
@@ -28,7 +54,25 @@ class ChangingArms(FiniteArms):
     def change(self, arms: Arms, t: int, rng: Generator) -> tuple[float, int]:
         for arm in range(arms.count):
             arms.means[arm] = self.checked(self.mean(arm, t, arms.pulls[arm]))
+        if self.follows_pulls:
+            return self._oracle_gain(arms, t), t + 1
         return arms.means[best_arm(arms)], t + 1
+
+    def _oracle_gain(self, arms: Arms, t: int) -> float:
+        """What round ``t`` adds to the total of the better player."""
+        pulls, kept, totals = arms.oracle[: arms.count], arms.oracle[arms.count :], arms.oracle[-2:]
+        highest, chosen, best_kept = -math.inf, 0, -math.inf
+        for arm in range(arms.count):
+            mean = self.checked(self.mean(arm, t, int(pulls[arm])))
+            if mean > highest:
+                highest, chosen = mean, arm
+            kept[arm] += self.checked(self.mean(arm, t, t))
+            best_kept = max(best_kept, kept[arm])
+        pulls[chosen] += 1
+        before = totals[1]
+        totals[0] += highest
+        totals[1] = max(totals[0], best_kept)
+        return float(totals[1] - before)
 
 
 @dataclass(frozen=True)
@@ -98,8 +142,8 @@ class DriftingArms(FiniteArms):
 class RottingArms(ChangingArms):
     """Each arm starts at its entry in ``means``, which halves with every ``half_life`` own pulls.
 
-    Each round's best arm depends on the pulls so far, so low regret here means few pulls of a
-    worse arm than was on offer. Levine, Crammer and Mannor (2017), "Rotting bandits".
+    Regret is against the most that any policy could earn, which is by always pulling the highest
+    mean. Levine, Crammer and Mannor (2017), "Rotting bandits".
     """
 
     means: Probabilities

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.random import Generator
 
 from bandits.arm_tables import read_arms
-from bandits.loop import Arms
+from bandits.loop import Arms, new_arms
 from bandits.problems.base import NEVER, BanditProblem
 from bandits.reservoirs import AnyReservoir, Power
 from bandits.rewards import Bernoulli, BetaRewards, Gaussian, Rewards
@@ -25,6 +25,7 @@ class FiniteArms(BanditProblem):
 
     shares_by_rank: ClassVar[bool] = False  # where an arm's number means nothing from run to run
     size: ClassVar[int] = 0  # set by ``bind``
+    oracle_size: ClassVar[int] = 0  # of ``Arms.oracle``
 
     def first_mean(self, arm: int, rng: Generator) -> float:
         """An arm's mean at the start of a run."""
@@ -49,7 +50,7 @@ class FiniteArms(BanditProblem):
         return replace(match, problem=problem, details=shares * (shares <= _MOST_SHARES))
 
     def draw_arms(self, sample: int, rng: Generator) -> Arms:
-        arms = Arms(np.zeros(self.size), np.zeros(self.size, np.int64), self.size)
+        arms = new_arms(self.size, self.size, self.oracle_size)
         for arm in range(self.size):
             arms.means[arm] = self.checked(self.first_mean(arm, rng))
         return arms

@@ -3,10 +3,9 @@
 import dataclasses
 from typing import Any, ClassVar
 
-import numpy as np
 from numpy.random import Generator
 
-from bandits.loop import Arms
+from bandits.loop import Arms, new_arms
 from bandits.problems.base import NEVER, BanditProblem
 from bandits.reservoirs import AnyReservoir, Power, Reservoir
 from bandits.setting import Fact
@@ -68,9 +67,7 @@ class InfiniteArms(BanditProblem):
         return facts
 
     def draw_arms(self, sample: int, rng: Generator) -> Arms:
-        arms = Arms(
-            np.zeros(sample + _SPARE_ARMS), np.zeros(sample + _SPARE_ARMS, np.int64), sample
-        )
+        arms = new_arms(sample, sample + _SPARE_ARMS)
         for arm in range(sample):
             arms.means[arm] = self.draw_mean(rng)
         return arms

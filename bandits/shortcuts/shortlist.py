@@ -23,6 +23,7 @@ from bandits.shortcuts.lanes import (
     with_padding,
 )
 from sims import Floats, Ints, State
+from sims.compiling.primitives import is_compiled
 
 FOREVER = 2**61
 PULLS, MEAN, VARIANCE, VALUE = range(4)
@@ -104,7 +105,7 @@ class Shortlist(State):
         """Put each member's index at time ``t`` in its list's values."""
         if not policy.ignores_t:
             count, row = self.marks[level, _COUNT], self.copies[level]
-            if count < _PADDED and not policy.has_costly_index:
+            if is_compiled() and count < _PADDED and not policy.has_costly_index:
                 count = (count + _VECTOR - 1) // _VECTOR * _VECTOR
             pulls, means, variances, values = row[PULLS], row[MEAN], row[VARIANCE], row[VALUE]
             for place in range(count):
@@ -166,6 +167,8 @@ class Shortlist(State):
     def _bar(self, level: int, bounds: Floats, count: int) -> float:
         """A bound that about as many arms reach as the list should hold."""
         top, size = largest(bounds, count), self.marks[level, _SIZE]
+        if math.isinf(top):  # no margin leads down from it
+            return top
         useful = min(self.levels[level - 1, _FLOOR], top)
         margin, bar = self.levels[level, _MARGIN], top
         for attempt in range(5):

@@ -13,7 +13,7 @@ from experts.blending.ledger import Merged, merge
 from experts.blending.outputs import check_outputs, write_outputs
 from experts.blending.replay import replay
 from experts.blending.report import Account
-from experts.blending.state import Settings, holding, load_state, save_state
+from experts.blending.state import Settings, load_state, save_state
 from experts.blending.times import day_order
 from experts.checks import Places, extent_of
 from experts.losses import Loss
@@ -56,7 +56,7 @@ class Job:
 def run_job(job: Job) -> Account:
     table = read_table(job.file)
     check_outputs(job.out, job.file, job.state)
-    with holding(job.state) if job.state else contextlib.nullcontext():
+    with locked(job.state, is_file=True) if job.state else contextlib.nullcontext():
         roles, merged, settings = _take_in(job, table)
         account = _forecast(job, table, roles, merged, settings.is_date)
         with locked(job.out):

@@ -1,5 +1,6 @@
 """Play a rule over one series of rows, learning each outcome only once it would be known."""
 
+import functools
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -12,8 +13,12 @@ from experts.losses import Loss
 from experts.memory import read_row
 from experts.rounds import Judge, Round, issue, new_round
 from experts.rules.base import Rule, Setting, check_rule
+from experts.rules.shield import prepared
 from experts.rules.voting import VotingRule
 from sims import Floats, Ints
+from sims.compiling.primitives import read_only
+from sims.plugins.copies import following_the_seed, fresh
+from sims.slips import refuse_slips
 
 
 @dataclass(frozen=True)
@@ -59,31 +64,29 @@ def replay(
         rule.check(forecasts[group], outcomes[group], places.among(range(group.start, group.stop)))
     has_votes = isinstance(rule, VotingRule)
     setting = Setting(forecasts.shape[1], loss, bool(gradient), has_votes=has_votes).for_rule(rule)
-    kernel = sims.Kernel(_start, setting.make_judge(), rule.prepare(setting), compiled=compiled)
+    refuse_slips(rule)
+    judge, ready = setting.make_judge(), prepared(fresh(rule), setting)
+    kernel: Any = sims.Kernel(_start, judge, ready, compiled=compiled)
     predictions = np.full(len(outcomes), np.nan) if series.issued is None else series.issued.copy()
     weights = np.empty(forecasts.shape)
     rng, draws = np.random.default_rng(seed), rule.is_randomised()
-    fresh = rng.bit_generator.state
+    first_state = rng.bit_generator.state
     for group in groups:
         if draws:  # a group's result does not depend on the others
-            rng.bit_generator.state = fresh
+            rng.bit_generator.state = first_state
+        if not compiled:  # where a plug-in can change itself, or draw by itself
+            plain = functools.partial(_start, judge, fresh(ready, rng))
+            kernel = following_the_seed(plain, ready, rng)
         if series.due is None:
             lessons = due = np.zeros(0, np.int64)
         else:
             due = series.due[group] - group.start
             lessons = due.argsort(kind="stable")
-        tables = _read_only(forecasts[group]), _read_only(outcomes[group])
+        tables = read_only(forecasts[group]), read_only(outcomes[group])
         outputs = predictions[group], weights[group]
         with np.errstate(all="ignore"):  # as in compiled code
             kernel((*tables, lessons, due, *outputs), int(series.has_sleepers), rng)
     return predictions, weights, setting.uses_gradient
-
-
-def _read_only(array: Floats) -> Floats:
-    """A view of one type, whether or not the user's array can be written to."""
-    view = array.view()
-    view.flags.writeable = False
-    return view
 
 
 def _start(judge: Judge, rule: Any, arrays: Any, may_sleep: int, rng: Any) -> None:

@@ -1,7 +1,5 @@
 """The state file: the ledger as Parquet, with the settings as JSON in its metadata."""
 
-import contextlib
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +10,7 @@ import pydantic
 from experts.blending.ledger import Ledger
 from sims import InputError
 from sims.atomic import write_atomically
+from sims.tables.typed import open_parquet
 
 VERSION = 1
 _VERSION_KEY, _SETTINGS_KEY = b"regretlab.blend.version", b"regretlab.blend.settings"
@@ -51,8 +50,8 @@ def save_state(path: Path, ledger: Ledger, settings: Settings) -> None:
 
 def load_state(path: Path) -> tuple[Ledger, Settings]:
     try:
-        with path.open("rb") as file:
-            table = pq.ParquetFile(file, page_checksum_verification=True).read()
+        with open_parquet(path, page_checksum_verification=True) as file:
+            table = file.read()
         about = table.schema.metadata or {}
         version = int(about[_VERSION_KEY])
         if version == VERSION:
@@ -69,23 +68,3 @@ def load_state(path: Path) -> tuple[Ledger, Settings]:
         f"{path} is a state of version {version}, and this regretlab reads version {VERSION}; "
         "use the regretlab that wrote it."
     )
-
-
-@contextlib.contextmanager
-def holding(path: Path) -> Iterator[None]:
-    """Keep other runs off a state, since the later of two writers would lose the other's rows."""
-    import filelock
-
-    path = path.resolve()
-    lock = filelock.FileLock(path.with_name(f".{path.name}.lock"))
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        lock.acquire(blocking=False)
-    except filelock.Timeout:
-        raise InputError(f"{path} is in use by another run; wait for it to end.") from None
-    except OSError as error:
-        raise InputError(f"Cannot write beside {path}: {error.strerror}.") from error
-    try:
-        yield
-    finally:
-        lock.release()

@@ -37,7 +37,7 @@ class Adversary(VotingPanel):
 
     def bind(self, policy: Any, horizon: int | None) -> sims.Match:
         check_rule(policy)
-        sees = policy.draws_only_ties or not policy.is_randomised()
+        sees = policy.shows_its_prediction()
         return self.having(sees_prediction=int(sees)).match(policy, horizon, self.describe())
 
     def start(self, horizon: int, rng: np.random.Generator) -> tuple[Floats, Floats]:

@@ -15,7 +15,9 @@ from experts.memory import zeros
 from experts.oracles.switching import new_paths
 from experts.rounds import Judge, Round, issue, new_round
 from experts.rules.base import Rule, Setting, check_rule
+from experts.rules.shield import prepared
 from sims import Floats
+from sims.plugins.copies import draws_apart
 
 Experts: TypeAlias = Annotated[int, Field(ge=1, le=10**7)]
 _MOST_CHARTED, _MOST_KEPT = 2000, 40_000  # experts, and their weights in all
@@ -77,22 +79,22 @@ class Panel(sims.Problem):
         if horizon is None:
             raise sims.InputError(f"{self.label} has no horizon of its own: give one")
         setting = setting.for_rule(policy)
-        rule = policy.prepare(setting)
+        rule = prepared(policy, setting)
         judge, shifting = setting.make_judge(), setting.switches > 0
         panel = self.having(judge=judge, may_sleep=int(setting.has_sleepers), shifting=shifting)
-        steps = sims.checkpoints(horizon)
+        steps, has_bound = sims.checkpoints(horizon), rule.has_bound() and policy.keeps_its_proof()
         charted = -(-len(steps) // _spacing(len(steps), setting.experts))
         return sims.Match(
             panel,
             rule,
             horizon,
-            metrics=("regret", self.score_name, "bound")[: 2 + rule.has_bound()],
+            metrics=("regret", self.score_name, "bound")[: 2 + has_bound],
             unit="rounds",
             told=("gradients (gradient trick)",) * setting.uses_gradient + rule.told(),
             notes=_notes(setting),
             steps=steps,
             details=charted * (1 + setting.experts) if setting.experts <= _MOST_CHARTED else 0,
-            deterministic=not (self.is_random or rule.is_randomised()),
+            deterministic=not (self.is_random or policy.is_randomised() or draws_apart(self)),
             memory=rule.memory() + 16 * setting.experts * (4 + setting.switches),
         )
 

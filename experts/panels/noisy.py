@@ -54,6 +54,8 @@ class PerfectExpert(NoisyExperts):
     rest: sims.Probability = 0.5
 
     def bind(self, policy: Any, horizon: int | None) -> sims.Match:
+        if type(self) is not PerfectExpert:
+            return super().bind(policy, horizon)
         return NoisyExperts(self.experts, 0.0, self.rest).bind(policy, horizon)  # one compile
 
 

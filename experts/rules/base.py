@@ -1,6 +1,5 @@
 """The protocol of a rule, and what a rule is told before it plays."""
 
-import dis
 import math
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
@@ -12,6 +11,10 @@ from experts.checks import Places
 from experts.losses import FaceValue, Loss
 from experts.rounds import Judge, Round
 from sims import Floats
+from sims.components import parts_of
+from sims.plugins.copies import draws_apart
+from sims.plugins.dependencies import reads_argument
+from sims.plugins.wrappers import overrides, own_members
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,8 @@ class Setting(sims.Component):
 
     def for_rule(self, rule: "Rule") -> "Setting":
         """This setting, with the gradient trick only if the loss and the rule allow it."""
-        allowed = rule.takes_gradient and self.scored_by.is_convex and self.has_forecasts
+        takes = all(part.takes_gradient for part in parts_of(rule) if isinstance(part, Rule))
+        allowed = takes and self.scored_by.is_convex and self.has_forecasts
         return self.having(uses_gradient=bool(self.uses_gradient and allowed))
 
     def make_judge(self) -> Judge:
@@ -116,15 +120,20 @@ class Rule(sims.Policy):
         return 40 * self.setting.experts
 
     def is_randomised(self) -> bool:
-        """Whether ``choose`` or ``predict`` uses its generator. If not, one run may be enough."""
-        for method in (type(self).choose, type(self).predict):
-            code = method.__code__
-            rng = code.co_varnames[code.co_argcount - 1]
-            for instruction in dis.get_instructions(code):
-                used = instruction.argval
-                if used == rng or (isinstance(used, tuple) and rng in used):
-                    return True
-        return False
+        """Whether it may draw. If not, one run may be enough."""
+        cls = type(self)
+        return reads_argument(cls.choose, 3) or reads_argument(cls.predict, 4) or draws_apart(self)
+
+    def shows_its_prediction(self) -> bool:
+        """Whether an adversary may see it, as no draw of any weight goes into it."""
+        is_changed = overrides(self, "predict") or reads_argument(type(self).choose, 3)
+        is_kept = overrides(self, "draws_only_ties") or not (is_changed or draws_apart(self))
+        return (self.draws_only_ties and is_kept) or not self.is_randomised()
+
+    def keeps_its_proof(self) -> bool:
+        """Whether its bound is its own, and not that of a base class whose play it changes."""
+        methods = {name for name, member in own_members(self).items() if callable(member)}
+        return "has_bound" in methods or all(name[:2] == "__" for name in methods)
 
     def trial_problems(self) -> list[tuple[sims.Problem, int]]:
         from experts.panels.forecasters import NoisyForecasts

@@ -9,6 +9,7 @@ import sims
 from experts import vectors
 from experts.rounds import Judge, Round, issue, new_round
 from experts.rules.base import Rule
+from experts.rules.shield import shielded
 from sims import Floats
 
 
@@ -73,4 +74,4 @@ class Tuned(Rule):
 
 def tuned(rule: Rule, candidates: int) -> Tuned:
     """Tune a rule that has been prepared."""
-    return Tuned(rule, candidates, rule.setting.make_judge()).having(setting=rule.setting)
+    return Tuned(shielded(rule), candidates, rule.setting.make_judge()).having(setting=rule.setting)

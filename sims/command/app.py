@@ -2,18 +2,17 @@
 
 import gc
 import importlib.metadata
-import os
 import sys
 from collections.abc import Callable, Sequence
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
-from sims.command import catalogue, check, new, report, reproduce, run
+from sims.command import INTERRUPTED, catalogue, check, leave_at_once, new, report, reproduce, run
 from sims.command.terminal import warn
 from sims.errors import InputError, PluginError, RegretlabError
 
-BAD_INPUT, INTERRUPTED = 2, 130
+BAD_INPUT = 2
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -26,10 +25,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         warn(f"Error: {error}")
         sys.exit(BAD_INPUT if isinstance(error, InputError | PluginError) else 1)
     except KeyboardInterrupt:
-        _leave_at_once()
+        leave_at_once()
     except SystemExit as leaving:
         if leaving.code == INTERRUPTED:
-            _leave_at_once()
+            leave_at_once()
         raise
     finally:
         if arguments is None:
@@ -83,10 +82,3 @@ def _regretlab(
 
     Start with: regretlab run infinite-arms
     """
-
-
-def _leave_at_once() -> NoReturn:
-    """A thread that is compiling cannot be stopped, and a plain exit would wait for it."""
-    sys.stdout.flush()
-    sys.stderr.flush()
-    os._exit(INTERRUPTED)

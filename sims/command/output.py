@@ -15,7 +15,7 @@ from typing import Any
 from sims import storage
 from sims.command.terminal import say
 from sims.errors import InputError
-from sims.locking import FolderInUse, locked
+from sims.locking import InUse, locked
 from sims.result import Result
 from sims.verdicts.cells import Cells
 
@@ -37,9 +37,10 @@ def claimed(out: Path | None, manifest: dict[str, Any]) -> Iterator[Path]:
             try:
                 _require_related(folder, manifest)  # first, so that a refusal touches nothing
                 held.enter_context(locked(folder))
+                storage.recover(folder)
                 _require_related(folder, manifest)
                 break
-            except (storage.OtherResults, FolderInUse):
+            except (storage.OtherResults, InUse):
                 held.close()
                 if out is not None:
                     raise

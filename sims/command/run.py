@@ -34,8 +34,13 @@ def run(
         typer.Option(help="Run until each 95% interval is within this fraction of its mean."),
     ] = None,
     compiled: Annotated[
-        bool, typer.Option("--compile/--no-compile", help="Compile, or run as plain Python.")
-    ] = True,
+        bool | None,
+        typer.Option(
+            "--compile/--no-compile",
+            help="Refuse a plug-in that cannot be compiled, or compile none.",
+            show_default="compile what can be",
+        ),
+    ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
@@ -59,7 +64,7 @@ def run(
     with _cluster(scheduler) as executor, output.claimed(out, describe(plan)) as folder:
         try:
             # A debugger's prompt needs a terminal that nothing redraws.
-            with showing_progress(may_redraw=compiled) as progress:
+            with showing_progress(may_redraw=compiled is not False) as progress:
                 result = carry_out(plan, jobs, executor, folder, progress, errors="keep")
         except KeyboardInterrupt:
             warn(f"Interrupted. Finished runs are kept in {folder}; the same command carries on.")

@@ -1,10 +1,11 @@
 """Print users' text as text: no label can be markup, or move the cursor."""
 
 import re
-import sys
 from collections.abc import Container, Iterable, Sequence
 
 import typer
+
+from sims.report.console import encodable
 
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -37,5 +38,4 @@ def show_table(
 
 
 def printable(text: str) -> str:
-    encoding = sys.stdout.encoding or "utf-8"
-    return _CONTROLS.sub(" ", text).encode(encoding, "replace").decode(encoding)
+    return encodable(_CONTROLS.sub(" ", text))

@@ -20,12 +20,11 @@ from numba.core.registry import cpu_target
 
 def load(key: str) -> Any:
     """The stored compile result, or None."""
+    if (stored := read(f"{key}.bin")) is None:
+        return None
     try:
-        stored = _path(key).read_bytes()
-        if hashlib.sha256(stored[32:]).digest() != stored[:32]:
-            return None
-        payload = pickle.loads(stored[32:])
-    except (OSError, ImportError, AttributeError):
+        payload = pickle.loads(stored)
+    except (ImportError, AttributeError):
         return None
     return compiler.CompileResult._rebuild(cpu_target.target_context, *payload)
 
@@ -34,18 +33,31 @@ def store(key: str, result: Any) -> None:
     """Store a compile result if it can be: without a cache, everything still works."""
     if result.library.has_dynamic_globals:  # it holds addresses of this process
         return
-    with contextlib.suppress(OSError, pickle.PicklingError):
-        payload = serialize.dumps(result._reduce())
-        path = _path(key)
-        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
+    with contextlib.suppress(pickle.PicklingError):
+        write(f"{key}.bin", serialize.dumps(result._reduce()))
+
+
+def read(name: str) -> bytes | None:
+    """What was written under this name, unless it is missing or damaged."""
+    try:
+        stored = (cache_folder() / _toolchain() / name).read_bytes()
+    except OSError:
+        return None
+    return stored[32:] if hashlib.sha256(stored[32:]).digest() == stored[:32] else None
+
+
+def write(name: str, payload: bytes) -> None:
+    with contextlib.suppress(OSError):
+        folder = cache_folder() / _toolchain()
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
             file.write(hashlib.sha256(payload).digest() + payload)
-        os.replace(file.name, path)
+        os.replace(file.name, folder / name)
 
 
-def _path(key: str) -> Path:
+def cache_folder() -> Path:
     folder = os.environ.get("REGRETLAB_CACHE") or platformdirs.user_cache_dir("regretlab")
-    return Path(folder) / _toolchain() / f"{key}.bin"
+    return Path(folder).absolute()
 
 
 @functools.cache

@@ -11,14 +11,11 @@ import enum
 import functools
 import hashlib
 import inspect
-import random
-import sys
-import sysconfig
 import uuid
 from collections.abc import Callable
 from pathlib import PurePath
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, cast
 
 import cloudpickle
 import llvmlite.ir
@@ -27,17 +24,15 @@ import numpy as np
 from numba.core.dispatcher import Dispatcher
 from numba.core.extending import _Intrinsic
 
+from sims.compiling.marks import Options
 from sims.components import Component, State
+from sims.plugins.origins import is_library, library_version
 
-# Known by name and version, not read.
-_LIBRARIES = {"llvmlite", "numba", "numpy", "pandas", "pycrfsuite", "scipy", "sklearn"}
-OUR_PACKAGES = {"active", "bandits", "experts", "sims"}
 _ABSENT = object()
 _PLAIN = str | bytes | int | float | complex | np.generic | None
 _CODE = FunctionType | Dispatcher | _Intrinsic | type
 _COMPILER_TYPES = llvmlite.ir.Type | numba.types.Type
 _UNCHANGING = _PLAIN | _CODE | _COMPILER_TYPES | ModuleType | np.ufunc | BuiltinFunctionType
-_STANDARD_FOLDER = sysconfig.get_path("stdlib")
 
 
 @dataclasses.dataclass
@@ -66,15 +61,10 @@ def references(function: FunctionType, lookups: list[Lookup]) -> dict[str, Any]:
     return found
 
 
-def uses_global_randomness(function: FunctionType) -> bool:
-    """Whether it calls on ``random`` or ``np.random``, which no run's seed reaches."""
-    for name, attributes in _paths(function.__code__).items():
-        value = function.__globals__.get(name)
-        if value is np and "random" in attributes:
-            value, attributes = np.random, attributes["random"]
-        if (value is np.random or value is random) and attributes.keys() - {"Generator"}:
-            return True
-    return False
+def takes_numpys_random(function: FunctionType) -> bool:
+    """Whether it writes ``np.random``, under whatever name."""
+    paths = _paths(function.__code__).items()
+    return any("random" in taken and function.__globals__.get(n, np) is np for n, taken in paths)
 
 
 def source_of(value: Any) -> Any:
@@ -86,27 +76,45 @@ def source_of(value: Any) -> Any:
     return value
 
 
-def options_of(value: Any) -> tuple[bool, tuple[str, ...]]:
-    """Whether to inline a function, and its fast-math flags."""
-    options: tuple[bool, tuple[str, ...]]
-    options = getattr(source_of(value), "compile_options", (True, ()))
+def options_of(value: Any) -> Options:
+    options: Options = getattr(source_of(value), "compile_options", Options())
+    if isinstance(value, Dispatcher):  # it keeps numba's meaning, as it has when Python calls it
+        return options._replace(error_model=value.targetoptions.get("error_model", "python"))
     return options
 
 
 def is_ours_to_compile(value: Any) -> bool:
     """Whether ``value`` is a function of ours or a user's, not one of a library."""
     function = source_of(value)
-    return isinstance(function, FunctionType) and not _is_library(function.__globals__)
+    return isinstance(function, FunctionType) and not is_library(function.__globals__)
 
 
-def methods_of(cls: type, special: bool = False) -> dict[str, FunctionType]:
+def methods_of(cls: type) -> dict[str, FunctionType]:
     members = {name: m for base in reversed(cls.__mro__) for name, m in vars(base).items()}
-    return {
-        name: member
-        for name, member in members.items()
-        if is_ours_to_compile(member)
-        and (not name.startswith("__") or (special and name in ("__init__", "__call__")))
-    }
+    return {name: m for name, m in members.items() if is_ours_to_compile(m) and name[:2] != "__"}
+
+
+def construction_fault(cls: Any) -> str | None:
+    """What a state's class does, when it is built or set, that compiled code would leave out."""
+    if not dataclasses.is_dataclass(cls):
+        return "is no dataclass"
+    for name in (
+        "__post_init__",
+        "__new__",
+        "__setattr__",
+        "__getattribute__",
+        "__bool__",
+        "__len__",
+    ):
+        if getattr(cls, name, None) is not getattr(object, name, None):
+            return f"has a {name} method"
+    init, fields = cast(Any, cls).__init__, dataclasses.fields(cls)
+    code = getattr(init, "__code__", None)
+    if code is None or code.co_filename != "<string>":  # where dataclass writes it
+        return "has its own __init__"
+    if list(code.co_varnames[1 : code.co_argcount]) != [field.name for field in fields]:
+        return "has a field that is not a plain argument"
+    return None
 
 
 class Fingerprint:
@@ -137,6 +145,8 @@ class Fingerprint:
         if isinstance(value, _PLAIN):
             self._write(value)
         elif isinstance(value, _CODE):
+            if isinstance(value, Dispatcher):
+                self._write(options_of(value))
             value = source_of(value)
             if value in self._seen:
                 self._write("again", self._seen[value])
@@ -153,7 +163,7 @@ class Fingerprint:
         elif isinstance(value, dict):
             self._add(list(value.items()))
         elif isinstance(value, ModuleType):
-            self._write(value.__name__, _version(value.__name__))
+            self._write(value.__name__, library_version(value.__name__))
         elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
             self._write(value.dtype.descr, value.shape)
             self._hash.update(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
@@ -165,10 +175,12 @@ class Fingerprint:
             self._add_opaque(value)
 
     def _add_function(self, function: FunctionType) -> None:
-        if _is_library(function.__globals__):
-            self._write(function.__module__, function.__qualname__, _version(function.__module__))
+        if is_library(function.__globals__):
+            self._write(
+                function.__module__, function.__qualname__, library_version(function.__module__)
+            )
             return
-        text, attributes = _described(function.__code__)
+        text, attributes = described(function.__code__)
         self._write(text, options_of(function))
         self.attributes |= attributes
         _look_up(self._lookups, _attribute, function, "__code__")
@@ -192,16 +204,15 @@ class Fingerprint:
             self._add(value)
 
     def _add_class(self, cls: type) -> None:
-        self._write(cls.__module__, cls.__qualname__, _version(cls.__module__))
+        self._write(cls.__module__, cls.__qualname__, library_version(cls.__module__))
         if issubclass(cls, State) and dataclasses.is_dataclass(cls):
             self._add([(f.name, str(f.type), state_default(f)) for f in dataclasses.fields(cls)])
+            self._write(construction_fault(cls))
             self._add_methods(cls, methods_of(cls))
         elif issubclass(cls, enum.Enum):
             self._add([(member.name, member.value) for member in cls])
         elif issubclass(cls, tuple):
             self._add((getattr(cls, "_fields", ()), getattr(cls, "_field_defaults", ())))
-        elif cls.__module__.partition(".")[0] not in OUR_PACKAGES:  # run by uncompiled code
-            self._add_methods(cls, methods_of(cls, special=True))
 
     def _add_methods(self, cls: type, methods: dict[str, FunctionType]) -> None:
         for name in methods:
@@ -235,18 +246,6 @@ def state_default(field: dataclasses.Field[Any]) -> Any:
     return inspect.Parameter.empty if field.default is dataclasses.MISSING else field.default
 
 
-def _version(module: str) -> object:
-    package = module.partition(".")[0]
-    return getattr(sys.modules.get(package), "__version__", "") if package in _LIBRARIES else ""
-
-
-def _is_library(namespace: dict[str, Any]) -> bool:
-    package = str(namespace.get("__name__")).partition(".")[0]
-    if package in sys.stdlib_module_names:  # a user's own select.py is no library
-        return str(namespace.get("__file__", _STANDARD_FOLDER)).startswith(_STANDARD_FOLDER)
-    return package in _LIBRARIES
-
-
 def _item(holder: dict[str, Any], name: str) -> Any:
     return holder.get(name, _ABSENT)
 
@@ -265,7 +264,7 @@ def _look_up(lookups: list[Lookup], read: Callable[[Any, Any], Any], holder: Any
 
 
 def _narrowed(value: Any, attributes: dict[str, Any], lookups: list[Lookup]) -> Any:
-    is_module = isinstance(value, ModuleType) and not _is_library(vars(value))
+    is_module = isinstance(value, ModuleType) and not is_library(vars(value))
     is_class = isinstance(value, type) and issubclass(value, Component)
     if not (is_module or is_class):
         return value
@@ -297,14 +296,14 @@ def _paths(code: CodeType) -> dict[str, Any]:
     return tree
 
 
-def _described(code: CodeType) -> tuple[str, frozenset[str]]:
+def described(code: CodeType) -> tuple[str, frozenset[str]]:
     """A hash of the code that ignores where it stands in its file, and the names that it uses."""
     # Kept by identity: code objects that differ only in a constant's type can compare equal.
     if id(code) not in _DESCRIPTIONS:
         names, constants = set(code.co_names), []
         for constant in code.co_consts:
             if isinstance(constant, CodeType):
-                constant, inner = _described(constant)
+                constant, inner = described(constant)
                 names |= inner
             elif isinstance(constant, frozenset):
                 constant = sorted(map(repr, constant))

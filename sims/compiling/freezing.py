@@ -17,9 +17,12 @@ from sims.compiling.fingerprints import Fingerprint, code_fingerprint, is_ours_t
 from sims.compiling.structs import METHODS, ComponentType
 from sims.compiling.words import word_code, word_type
 from sims.components import Component
-from sims.errors import RegretlabError
+from sims.errors import CannotCompile, RegretlabError
+from sims.plugins import randomness
+from sims.plugins.origins import is_plugin
 
 _LONGEST_TUPLE = 100
+_CONSTANT_KINDS = ComponentType | types.NoneType | types.EnumMember
 
 
 @dataclasses.dataclass
@@ -92,14 +95,32 @@ class _Method:
 
 def _member(component: Component, name: str) -> Any:
     try:
-        member = getattr(component, name)
-    except RegretlabError:
-        raise
+        member = _steady(component, name)
     except Exception as error:  # a property that the code may never read
+        if isinstance(error, RegretlabError) and not isinstance(error, AttributeError):
+            raise
         return error
     if inspect.ismethod(member) and member.__self__ is component:
         return _Method(member.__func__, takes_self=True)
     return _Method(member, takes_self=False) if is_ours_to_compile(member) else member
+
+
+def _steady(component: Component, name: str) -> Any:
+    """An attribute. Compiled code reads a property once, so it must be the same each time."""
+    declared = getattr(type(component), name, None)
+    if not (isinstance(declared, property) and is_plugin(declared.fget)):
+        return getattr(component, name)
+    values = []
+    with randomness.lending() as generators:
+        for seed in range(2):
+            randomness.reseed(generators, seed)
+            before = randomness.positions(generators)
+            values.append(getattr(component, name))
+            has_drawn = randomness.positions(generators) != before
+    is_data = isinstance(values[0], np.ndarray | np.number | int | float | tuple)
+    if has_drawn or (is_data and Fingerprint(values[0]).digest != Fingerprint(values[1]).digest):
+        raise CannotCompile(f"the property {type(component).__name__}.{name} keeps changing")
+    return values[0]
 
 
 def _methods(members: dict[str, Any]) -> dict[str, tuple[Any, bool]]:
@@ -119,6 +140,16 @@ def _type_of(value: Any) -> Any:
             kind = numba.typeof(value)
         except (ValueError, numba.core.errors.NumbaError):
             return None
-        # Threads share parameters, so compiled code may not write to them.
-        return kind.copy(readonly=True) if isinstance(kind, types.Array) else kind
+        return _read_only(kind)
     return None
+
+
+def _read_only(kind: Any) -> Any:
+    """Runs and threads share parameters, so compiled code may write to no part of them."""
+    if isinstance(kind, types.BaseTuple):
+        parts = [_read_only(part) for part in kind]
+        cls = getattr(kind, "instance_class", None)
+        return None if None in parts else types.BaseTuple.from_types(parts, cls)
+    if isinstance(kind, types.Array):
+        return kind.copy(readonly=True)
+    return kind if isinstance(kind, types.Number | types.Boolean | _CONSTANT_KINDS) else None

@@ -2,10 +2,12 @@
 
 from typing import Any
 
+import numba
 from numba.core import types
 from numba.experimental import structref
 from numba.extending import intrinsic
 
+from sims.compiling.kernels import Kernel
 from sims.compiling.marks import compiled_as
 from sims.compiling.primitives import without_counts
 
@@ -55,3 +57,19 @@ def _held(typing_context: Any, handle: Any) -> Any:
 def held(handle: Any) -> Any:
     """The value in a handle that is the function's own argument, as if ``borrowed``."""
     return handle
+
+
+@compiled_as(lambda handle: handle.value)
+def owned(handle: Any) -> Any:
+    """The value in a handle, fit to be returned."""
+    return handle
+
+
+def hold_like(handle: Any, state: Any) -> Any:
+    """A handle to a state from Python, of the type in ``handle``: an empty list tells none."""
+    vars(state)["_numba_type_"] = numba.typeof(handle).field_dict["value"]
+    return Kernel(_hold_state)(state)
+
+
+def _hold_state(state: Any) -> Any:
+    return hold(state)

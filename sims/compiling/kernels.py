@@ -13,15 +13,15 @@ from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
 from sims.compiling import cache
-from sims.compiling.fingerprints import Fingerprint, code_fingerprint, options_of
+from sims.compiling.fingerprints import Fingerprint, code_fingerprint
 from sims.compiling.freezing import Frozen, freeze
-from sims.compiling.pipeline import compile_function
 from sims.compiling.routines import routine
 from sims.compiling.structs import state_classes_in
 from sims.components import Component, State
-from sims.errors import PluginError
+from sims.errors import CannotCompile, PluginError
 
 _ENTRIES: dict[str, Any] = {}
+_REFUSALS: dict[str, str] = {}
 _STATELESS_KINDS: dict[Any, tuple[Any, ...]] = {}  # a state's type changes with its code
 
 
@@ -40,7 +40,7 @@ class Kernel:
         self._function, self._components = function, components
         self._compiled = compiled and not numba.config.DISABLE_JIT
         self._code = code_fingerprint(function)
-        self._frozen = self._freeze([])
+        self._frozen = self._freeze([]) if self._compiled else []
         self._calls: dict[Any, Callable[..., Any]] = {}
 
     def __call__(self, *arguments: Any) -> Any:
@@ -63,7 +63,7 @@ class Kernel:
 
     @functools.cached_property
     def digest(self) -> str:
-        """A hash of the code and of every parameter and table that it reads."""
+        """A hash of the code and of every parameter and table that it reads, if compiled."""
         return Fingerprint(self._code.digest, [part.contents() for part in self._frozen]).digest
 
     def _freeze(self, states: list[type]) -> list[Frozen]:
@@ -75,6 +75,8 @@ class Kernel:
         kinds = (*map(numba.typeof, frozen), *given)
         key = Fingerprint(self._code.digest, [str(kind) for kind in kinds]).digest
         with global_compiler_lock:
+            if key in _REFUSALS:
+                raise CannotCompile(_REFUSALS[key])
             if key not in _ENTRIES:
                 rtsys.initialize(cpu_target.target_context)
                 _ENTRIES[key] = cache.load(key) or self._compile(key, kinds, given)
@@ -86,11 +88,12 @@ class Kernel:
         if code_fingerprint(self._function).digest != self._code.digest or now != kinds:
             raise PluginError("a plug-in's code changed while it was in use: start again")
         cpu_target.target_context.refresh()
-        private = routine(self._function).function
         with _only_new_garbage():
-            result = compile_function(
-                private, kinds, False, options_of(self._function)[1], entry=True
-            )
+            try:
+                result = routine(self._function).compile(kinds, entry=True)
+            except CannotCompile as error:
+                _REFUSALS[key] = str(error)
+                raise
         for environment in result._find_referenced_environments():
             result.library.codegen.set_env(environment.env_name, environment)
         cache.store(key, result)
@@ -116,7 +119,7 @@ def _shape(value: Any) -> Any:
         return value.dtype, value.ndim, value.flags.num
     if isinstance(value, tuple):
         return type(value), *map(_shape, value)
-    if isinstance(value, State):
+    if isinstance(value, State) and "_numba_type_" not in vars(value):
         return type(value), *map(_shape, vars(value).values())
     if isinstance(value, list) and value:
         return list, _shape(value[0])

@@ -1,18 +1,29 @@
 """Decorators that tell the compiler how to treat a function, and leave it plain Python."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+class Options(NamedTuple):
+    inline: bool = True
+    fastmath: tuple[str, ...] = ()
+    checks_itself: bool = False
+    error_model: str | None = None  # of a function under njit
+
+
 def compile_options(
-    *, inline: bool = True, fastmath: set[str] | None = None
+    *, inline: bool = True, fastmath: set[str] | None = None, checks_itself: bool = False
 ) -> Callable[[Function], Function]:
-    """Keep a rarely used function out of its callers, or allow it LLVM's fast-math flags."""
+    """Keep a rarely used function out of its callers, or allow it LLVM's fast-math flags.
+
+    What a plug-in calls of ours has its indices checked, unless it ``checks_itself``.
+    """
 
     def mark(function: Function) -> Function:
-        vars(function)["compile_options"] = (inline, tuple(sorted(fastmath or ())))
+        flags = tuple(sorted(fastmath or ()))
+        vars(function)["compile_options"] = Options(inline, flags, checks_itself)
         return function
 
     return mark

@@ -5,59 +5,70 @@ And a function that only compiled code calls is left as bare IR: the whole progr
 and optimised once, at its entry point, and not again at each level of nesting.
 """
 
+import enum
 import linecache
 import re
 from types import FunctionType
 from typing import Any
 
 from llvmlite import binding as llvm
-from numba.core import codegen, compiler, cpu_options, errors, ir, ir_utils, untyped_passes
+from numba.core import codegen, compiler, cpu_options, ir, ir_utils, typed_passes, untyped_passes
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.registry import cpu_target
 
-from sims.compiling.fingerprints import OUR_PACKAGES
+from sims.compiling.marks import Options
+from sims.compiling.semantics import FormulaLower, PythonLower
 from sims.compiling.structs import StructType
-from sims.errors import PluginError
+from sims.compiling.unbound import CheckUnbound
+from sims.errors import CannotCompile, RegretlabError
+
+
+class Care(enum.Enum):
+    """How far a function's compiled code may trust what it does."""
+
+    NONE = "ours"
+    BOUNDS = "checked"  # ours, called by a plug-in; or a function under njit
+    PYTHON = "plug-in"
+    FORMULA = "formula"  # a plug-in's function of floats: see semantics.py
 
 
 def compile_function(
     function: FunctionType,
     kinds: tuple[Any, ...],
-    inline: bool = False,
-    fastmath: tuple[str, ...] = (),
-    *,
+    options: Options,
+    care: Care,
     entry: bool = False,
 ) -> Any:
     """Compile ``function``; only an ``entry`` can be called from Python."""
     flags = compiler.Flags()
     flags.nrt = flags.no_cfunc_wrapper = True
-    flags.error_model = "numpy"
-    flags.forceinline = inline
-    flags.fastmath = cpu_options.FastMathOptions(set(fastmath))
-    # Users' code gets bounds checks, so that a slip is an error and not a crash.
-    flags.boundscheck = function.__module__.partition(".")[0] not in OUR_PACKAGES
+    flags.error_model = options.error_model or "numpy"
+    flags.forceinline = options.inline and not entry
+    flags.fastmath = cpu_options.FastMathOptions(set(options.fastmath))
+    flags.boundscheck = care is not Care.NONE
     flags.release_gil = entry
     flags.no_compile = flags.no_cpython_wrapper = not entry
     target = cpu_target.target_context
     library = (_Library if entry else _UnlinkedLibrary)(target.codegen(), function.__qualname__)
     library.enable_object_caching()
+    pipeline = {Care.PYTHON: _PluginCompiler, Care.FORMULA: _FormulaCompiler}.get(care, _Compiler)
     try:
         return compiler.compile_extra(
-            cpu_target.typing_context, target, function, kinds, None, flags, {}, library, _Compiler
+            cpu_target.typing_context, target, function, kinds, None, flags, {}, library, pipeline
         )
-    except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
+    except RegretlabError:
+        raise
+    except Exception as error:  # numba also fails with Python's own errors
         raise cannot_compile(function, _reason(error), _line(error, function)) from error
 
 
-def cannot_compile(function: FunctionType, reason: str, line: int | None = None) -> PluginError:
+def cannot_compile(function: FunctionType, reason: str, line: int | None = None) -> CannotCompile:
     code = function.__code__
     line = line or code.co_firstlineno
     text = linecache.getline(code.co_filename, line).strip()
-    return PluginError(
-        f"{code.co_filename}, line {line}: numba cannot compile {code.co_qualname}: {reason}\n"
-        + (f"    {text}\n" if text else "")
-        + "Keep to numbers, arrays, math and numpy, or run it as it is, slowly, with "
-        "compiled=False (on the command line, --no-compile)."
+    return CannotCompile(
+        f"{code.co_filename}, line {line}: numba cannot compile {code.co_qualname}: {reason}"
+        + (f"\n    {text}" if text else "")
     )
 
 
@@ -69,7 +80,7 @@ def _reason(error: Exception) -> str:
     lines = [line.strip() for line in _plain(error).splitlines() if line.strip()]
     lines = [line for line in lines if not line.startswith("Failed in nopython")]
     calls = [line.removeprefix(">>> ") for line in lines if line.startswith(">>> ")]
-    reason = f"it has no {calls[0]}" if calls else lines[0]
+    reason = f"it has no {calls[0]}" if calls else next(iter(lines), type(error).__name__)
     return re.sub(r"(_[0-9a-f]{16,})+", "", reason)
 
 
@@ -144,9 +155,37 @@ class _FoldConstants(FunctionPass):
         return True
 
 
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _PythonLowering(typed_passes.NativeLowering):
+    _name = "regretlab_python_lowering"
+    lowering_class = PythonLower
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _FormulaLowering(typed_passes.NativeLowering):
+    _name = "regretlab_formula_lowering"
+    lowering_class = FormulaLower
+
+
 class _Compiler(compiler.CompilerBase):
+    lowering: type | None = None
+
     def define_pipelines(self) -> list[Any]:
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         passes.add_pass_after(_FoldConstants, untyped_passes.RewriteSemanticConstants)
+        if self.lowering:
+            passes.add_pass_after(CheckUnbound, untyped_passes.IRProcessing)
+            passes.passes = [
+                (self.lowering if step is typed_passes.NativeLowering else step, text)
+                for step, text in passes.passes
+            ]
         passes.finalize()
         return [passes]
+
+
+class _PluginCompiler(_Compiler):
+    lowering = _PythonLowering
+
+
+class _FormulaCompiler(_Compiler):
+    lowering = _FormulaLowering

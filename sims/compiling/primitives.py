@@ -1,5 +1,6 @@
 """The few operations that plain Python cannot spell for the compiler."""
 
+import threading
 from typing import Any, TypeVar
 
 import numpy as np
@@ -8,8 +9,11 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from sims.compiling.marks import compiled_as
+from sims.errors import Stopped
 
 Value = TypeVar("Value")
+
+this_thread = threading.local()  # ``signals`` are those of the block that it is running
 
 
 def without_counts(context: Any, builder: Any, kind: Any, value: Any) -> Any:
@@ -67,3 +71,45 @@ def trade_signals(signals: NDArray[np.int64], progress: int) -> int:
     """Write ``signals[1]`` and read ``signals[0]``, where another thread sees and sets them."""
     signals[1] = progress
     return int(signals[0])
+
+
+def heed_stop() -> None:
+    """Called now and then from a plug-in's while loop. Any Python code also lets Ctrl-C in."""
+    if getattr(this_thread, "signals", (0,))[0]:
+        raise Stopped
+
+
+@compiled_as(lambda: True)
+def is_compiled() -> bool:
+    return False
+
+
+@intrinsic
+def _read_only(typing_context: Any, array: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        context.nrt.incref(builder, array, args[0])
+        return args[0]
+
+    return array.copy(readonly=True)(array), generate
+
+
+@compiled_as(_read_only)
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
+    """A view that cannot be written to."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+@intrinsic
+def _is_checked(typing_context: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.get_constant(types.boolean, bool(context.enable_boundscheck))
+
+    return types.boolean(), generate
+
+
+@compiled_as(_is_checked)
+def is_checked() -> bool:
+    """Whether a plug-in may be the caller, so that arguments are not to be trusted."""
+    return True

@@ -21,37 +21,43 @@ from sims.compiling import structs
 from sims.compiling.fingerprints import (
     Namespace,
     code_fingerprint,
+    construction_fault,
     is_ours_to_compile,
     options_of,
     references,
     source_of,
     state_default,
-    uses_global_randomness,
 )
-from sims.compiling.pipeline import cannot_compile, compile_function
-from sims.compiling.structs import METHODS, StateType, StructType
+from sims.compiling.pipeline import Care, cannot_compile, compile_function
+from sims.compiling.structs import METHODS, ComponentType, StateType, StructType
 from sims.components import State
-from sims.errors import PluginError
+from sims.errors import CannotCompile
+from sims.plugins.origins import is_ours
 
 _ROUTINES: dict[str, "Routine"] = {}
+_CALLERS = [Care.NONE]  # of the functions being compiled, innermost last
+_TAGS = {care: f"{number}" for number, care in enumerate(Care)}
 
 
 class Routine:
-    """A private copy of a function, compiled once for each set of argument types."""
+    """A function as one kind of caller sees it, compiled once for each set of argument types."""
 
-    def __init__(self, original: Any, name: str) -> None:
-        function = source_of(original)
-        self.name, self.options = name, options_of(original)
+    def __init__(self, original: Any, name: str, caller: Care) -> None:
+        self.name, self.options, self._caller = name, options_of(original), caller
+        self._source = function = source_of(original)
         self._results: dict[tuple[Any, ...], Any] = {}
         self._numba_type_ = types.Function(_template(self, self._type_call))
         self._bound_template = _template(self, self._type_method_call)
+        self._code, self._defaults = function.__code__, function.__defaults__
+        self._declared = inspect.signature(function, follow_wrapped=False)
+        self._copies: dict[Care, FunctionType] = {}
         _ROUTINES[name] = self
-        scope = {key: _private(value) for key, value in references(function, []).items()}
-        cells = tuple(CellType(scope.get(key)) for key in function.__code__.co_freevars)
-        scope["__name__"] = function.__globals__.get("__name__", "plugin")
-        self.function = FunctionType(function.__code__, scope, None, function.__defaults__, cells)
-        self.function.__kwdefaults__ = function.__kwdefaults__
-        self.function.__qualname__ = name
+        # Read now, while they are what the name describes.
+        found = references(function, [])
+        self._scopes = {
+            care: {key: _private(value, care) for key, value in found.items()}
+            for care in self._cares()
+        }
 
     def __repr__(self) -> str:
         return self.name
@@ -59,30 +65,65 @@ class Routine:
     def as_method_of(self, owner: StructType) -> Any:
         return types.BoundFunction(self._bound_template, owner)
 
+    def compile(self, kinds: tuple[Any, ...], entry: bool = False) -> Any:
+        care = self._care(kinds)
+        _CALLERS.append(care)
+        try:
+            return compile_function(self._copy(care), kinds, self.options, care, entry)
+        finally:
+            _CALLERS.pop()
+
+    def _cares(self) -> tuple[Care, ...]:
+        if self.options.error_model:
+            return (Care.BOUNDS,)
+        if is_ours(self._source.__globals__.get("__name__")):
+            return (self._caller,)
+        if self._caller in (Care.PYTHON, Care.FORMULA):
+            return (self._caller,)
+        return Care.PYTHON, Care.FORMULA
+
+    def _care(self, kinds: tuple[Any, ...]) -> Care:
+        numbers = [kind for kind in kinds if not isinstance(kind, ComponentType)]
+        is_formula = numbers and all(isinstance(kind, types.Float) for kind in numbers)
+        return self._cares()[-1 if is_formula else 0]
+
+    def _copy(self, care: Care) -> FunctionType:
+        if care not in self._copies:
+            scope = self._scopes[care]
+            cells = tuple(CellType(scope.get(key)) for key in self._code.co_freevars)
+            scope["__name__"] = self._source.__globals__.get("__name__", "plugin")
+            function = FunctionType(self._code, scope, None, self._defaults, cells)
+            function.__kwdefaults__ = self._source.__kwdefaults__
+            function.__qualname__ = self.name
+            self._copies[care] = function
+        return self._copies[care]
+
     def _type_method_call(self, template: Any, args: Any, kws: Any) -> Any:
         return self._type_call(template, (template.this, *args), kws).as_method()
 
     def _type_call(self, template: Any, args: Any, kws: Any) -> Any:
-        declared = inspect.signature(self.function)
-        kinds = _fold(declared, args, kws)
-        if template.context.callstack.match(self.function, kinds):
-            raise cannot_compile(self.function, "it calls itself; use a loop and a stack")
+        try:
+            kinds = _fold(self._declared, args, kws)
+        except (TypeError, numba.core.errors.TypingError) as error:
+            raise cannot_compile(self._source, f"it is called wrongly: {error}") from None
+        if template.context.callstack.match(self._copy(self._care(kinds)), kinds):
+            raise cannot_compile(self._source, "it calls itself; use a loop and a stack")
         if kinds not in self._results:
-            if uses_global_randomness(self.function):
-                raise PluginError(
-                    f"{self.function.__code__.co_qualname} draws from random or np.random, which "
-                    "ignore the seed: use the rng that is passed in"
-                )
-            result = compile_function(self.function, kinds, *self.options)
+            result = self.compile(kinds)
             result.fndesc.typemap = result.fndesc.calltypes = None  # large, and done with
             cpu_target.target_context.insert_user_function(self, result.fndesc, [result.library])
-            self._results[kinds] = (result.signature.replace(pysig=declared), result.environment)
+            signature = result.signature.replace(pysig=self._declared)
+            self._results[kinds] = (signature, result.environment)
         return self._results[kinds][0]
 
 
-def routine(function: Any) -> Routine:
-    name = f"{source_of(function).__name__.strip('<>')}_{code_fingerprint(function).digest}"
-    return _ROUTINES.get(name) or Routine(function, name)
+def routine(function: Any, caller: Care = Care.NONE) -> Routine:
+    source = source_of(function)
+    if is_ours(source.__globals__.get("__name__")):  # one copy serves all the callers it can
+        is_safe = caller is Care.NONE or options_of(function).checks_itself
+        caller = Care.NONE if is_safe else Care.BOUNDS
+    name = f"{source.__name__.strip('<>')}_{code_fingerprint(function).digest}{_TAGS[caller]}"
+    return _ROUTINES.get(name) or Routine(function, name, caller)
 
 
 class _Constructor:
@@ -91,27 +132,29 @@ class _Constructor:
     def __init__(self, cls: Any) -> None:
         key = structs.state_key(cls)
         either = inspect.Parameter.POSITIONAL_OR_KEYWORD
-        fields = dataclasses.fields(cls)
+        fields = () if construction_fault(cls) else dataclasses.fields(cls)
         declared = inspect.Signature(
             [inspect.Parameter(f.name, either, default=state_default(f)) for f in fields]
         )
 
         def type_call(template: Any, args: Any, kws: Any) -> Any:
+            if fault := construction_fault(cls):
+                raise CannotCompile(f"the state {cls.__name__} {fault}")
             kind = structs.state_type(key, list(_fold(declared, args, kws)))
             return typing.signature(kind, *dict(kind.fields).values()).replace(pysig=declared)
 
         self._numba_type_ = types.Function(_template(State, type_call))
 
 
-def _private(value: Any) -> Any:
+def _private(value: Any, caller: Care) -> Any:
     if isinstance(value, Namespace):
         module = ModuleType("namespace")
-        vars(module).update({name: _private(member) for name, member in value.members.items()})
+        vars(module).update({name: _private(each, caller) for name, each in value.members.items()})
         return module
     if isinstance(value, type) and issubclass(value, State):
         return _Constructor(value)
     if is_ours_to_compile(value):
-        return routine(value)
+        return routine(value, caller)
     return value.copy() if isinstance(value, np.ndarray) else source_of(value)
 
 
@@ -143,7 +186,7 @@ class _Attributes(templates.AttributeTemplate):
     def generic_resolve(self, kind: StructType, name: str) -> Any:
         if name in METHODS[kind.code]:
             function, takes_self = METHODS[kind.code][name]
-            called = routine(function)
+            called = routine(function, _CALLERS[-1])
             return called.as_method_of(kind) if takes_self else called._numba_type_
         if name in (constants := dict(kind.constants)):
             return numba.typeof(constants[name])

@@ -15,6 +15,8 @@ from typing import Any
 import numba
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.registry import cpu_target
+from numba.cpython.listobj import ListInstance
 from numba.extending import (
     NativeValue,
     box,
@@ -26,6 +28,7 @@ from numba.extending import (
 
 from sims.compiling.fingerprints import code_fingerprint, methods_of
 from sims.components import State
+from sims.plugins.origins import is_ours
 
 Fields = tuple[tuple[str, Any], ...]
 
@@ -86,12 +89,22 @@ def state_type(key: str, kinds: list[Any]) -> StateType:
     """The type of a state built from values of these types; a float field given 0 is a float."""
     fields = dataclasses.fields(STATE_CLASSES[key])
     declared = [_DECLARED.get(getattr(f.type, "__name__", str(f.type))) for f in fields]
-    pairs = zip(fields, declared, kinds, strict=True)
-    return StateType(key, tuple((f.name, d or types.unliteral(kind)) for f, d, kind in pairs))
+    given = [types.unliteral(kind) for kind in kinds]
+    if not is_ours(STATE_CLASSES[key].__module__):  # Python would keep a float in an int field
+        declared = [d and _wider(d, kind) for d, kind in zip(declared, given, strict=True)]
+    pairs = zip(fields, declared, given, strict=True)
+    return StateType(key, tuple((field.name, d or kind) for field, d, kind in pairs))
+
+
+def _wider(declared: Any, given: Any) -> Any:
+    is_number = isinstance(given, types.Number | types.Boolean)
+    return cpu_target.typing_context.unify_types(declared, given) if is_number else given
 
 
 @typeof_impl.register(State)
 def _type_state(state: Any, context: Any) -> StateType:
+    if known := vars(state).get("_numba_type_"):
+        return known  # type: ignore[no-any-return]
     kinds = [numba.typeof(getattr(state, field.name)) for field in dataclasses.fields(state)]
     return state_type(state_key(type(state)), kinds)
 
@@ -190,14 +203,33 @@ def _unbox_state(kind: StateType, state: Any, c: Any) -> Any:
     values = []
     for name, field in kind.fields:
         item = c.pyapi.object_getattr_string(state, name)
-        values.append(c.unbox(field, item).value)
+        values.append(_unbox_field(field, item, c))
         c.pyapi.decref(item)
     built = build_state(c.context, c.builder, kind, values)
     return NativeValue(built, is_error=c.pyapi.c_api_error())
 
 
+def _unbox_field(kind: Any, value: Any, c: Any) -> Any:
+    """Lists are copied: numba's own way ties them to Python's, and fails on an empty one."""
+    if isinstance(kind, types.List):
+        size = c.pyapi.list_size(value)
+        made = ListInstance.allocate(c.context, c.builder, kind, size)
+        made.size = size
+        with cgutils.for_range(c.builder, size) as loop:
+            item = _unbox_field(kind.dtype, c.pyapi.list_getitem(value, loop.index), c)
+            made.inititem(loop.index, item, incref=False)
+        return made.value
+    if isinstance(kind, types.BaseTuple):
+        items = [_unbox_field(k, c.pyapi.tuple_getitem(value, n), c) for n, k in enumerate(kind)]
+        return c.context.make_tuple(c.builder, kind, items)
+    return c.unbox(kind, value).value
+
+
 def _rebuild_state(key: str, *values: Any) -> Any:
-    return _state_class(key)(*values)
+    cls: Any = _state_class(key)
+    state = object.__new__(cls)
+    vars(state).update(zip((field.name for field in dataclasses.fields(cls)), values, strict=True))
+    return state
 
 
 @box(StateType)

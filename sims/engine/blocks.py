@@ -4,22 +4,30 @@ Runs are reduced in groups whose edges depend only on run numbers, and blocks ho
 So the way a cell is cut into blocks changes no digit of its result.
 """
 
+import contextlib
+import functools
 import time
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sims.annotations import Floats, Ints
 from sims.compiling.kernels import Kernel
-from sims.compiling.primitives import borrowed
+from sims.compiling.primitives import borrowed, read_only, this_thread
 from sims.engine.blas import single_blas_thread
 from sims.engine.checkpoints import checkpoints
+from sims.engine.isolation import Isolation
 from sims.engine.seeding import STREAMS, Words, starting_words, thread_streams
-from sims.errors import PluginError
+from sims.errors import CannotCompile, PluginError, RegretlabError, Stopped
+from sims.plugins.copies import holds_plugin
+from sims.plugins.promises import check_promises
+from sims.plugins.reads import Reads, watching_reads
 from sims.protocol import Match, Run
 
 KEPT_RUNS = 1000  # these are groups of one, so their whole curves are there for quantiles
+_MOST_STEPS_REPLAYED = 200_000
 _FIND_THE_LINE = "compiled=False (on the command line, --no-compile) shows the line"
 
 
@@ -45,6 +53,7 @@ class Block:
     squares: Floats  # summed squared deviations, like means; no rows where groups are single runs
     details: Floats  # groups by details, summed
     seconds: float
+    reads: Reads = field(default_factory=dict)  # of a plug-in's plain runs
 
     def part(self, first: int, last: int) -> "Block":
         """Runs ``first`` to ``last - 1``, which must be whole groups of this block."""
@@ -56,7 +65,7 @@ class Block:
 
 
 # A running block's line to other threads. Compiled code knows the first two places by number.
-STOP, STEPS_DONE, STARTED_NS = range(3)
+STOP, STEPS_DONE, STARTED_NS, RUNS_BEGUN = range(4)
 
 
 def new_signals() -> Ints:
@@ -67,32 +76,87 @@ def steps_of(match: Match) -> Ints:
     return checkpoints(match.horizon) if match.steps is None else np.array(match.steps, np.int64)
 
 
+class Job(NamedTuple):
+    """A cell, as much of it as a worker needs."""
+
+    match: Match
+    seed: int
+    runs: int  # at most
+    compiled: bool
+    is_kept: bool  # in a store
+
+
 class Simulator:
     """Runs blocks of one match, from any thread."""
 
-    def __init__(self, match: Match, seed: int, compiled: bool = True) -> None:
-        self.match, self.seed, self.steps = match, seed, steps_of(match).copy()
-        self.compiled = compiled and match.compilable
-        self.kernel = Kernel(simulate_block, match.problem, match.policy, compiled=self.compiled)
+    def __init__(self, job: Job) -> None:
+        self.job, self.match = job, job.match
+        self.steps = read_only(steps_of(job.match).copy())
+        self._parts = job.match.problem, job.match.policy
+        self._has_plugin = holds_plugin(*self._parts)
+        self.kernel = Kernel(simulate_block, *self._parts, compiled=job.compiled)
+        self._are_promises_tested = not self._has_plugin
 
     def simulate(self, first: int, last: int, signals: Ints) -> Block:
         block = self.empty_block(first, last)
+        this_thread.signals = signals
+        try:
+            with np.errstate(all="ignore"):  # as in compiled code
+                if not self._are_promises_tested:
+                    check_promises(self.match.policy, self.match.horizon, self.job.compiled)
+                    self._are_promises_tested = True
+                (self._fill_compiled if self.job.compiled else self._fill_plainly)(block, signals)
+        finally:
+            del this_thread.signals
+        return block
+
+    def _fill_compiled(self, block: Block, signals: Ints) -> None:
+        call = self.kernel.prepare(*self._arguments(block, signals))
+        try:
+            self._fill(call, block, signals)
+        except (CannotCompile, MemoryError, Stopped):
+            raise
+        except Exception as error:
+            if self._has_plugin:
+                self._ask_python(error, block.first + int(signals[RUNS_BEGUN]) - 1, signals)
+            raise
+
+    def _ask_python(self, error: Exception, run: int, signals: Ints) -> None:
+        """Play a failed run plainly, for Python's own error and the line that raises it."""
+        reason = f"{type(error).__name__}: " * (not isinstance(error, RegretlabError)) + str(error)
+        step = signals[STEPS_DONE] - (signals[RUNS_BEGUN] - 1) * self.match.horizon
+        if step > _MOST_STEPS_REPLAYED:
+            raise PluginError(f"{reason}; {_FIND_THE_LINE}") from error
+        plain = Simulator(self.job._replace(compiled=False))
+        plain._fill_plainly(plain.empty_block(run, run + 1), signals)
+        raise CannotCompile(f"compiled, it fails where Python does not ({reason})") from error
+
+    def _fill_plainly(self, block: Block, signals: Ints) -> None:
+        with contextlib.ExitStack() as stack:
+            problem: Any = self.match.problem
+            if self._has_plugin:
+                stack.enter_context(self._isolation.held())
+                problem = self._isolation
+                block.reads = stack.enter_context(watching_reads()) if self.job.is_kept else {}
+            self._fill(
+                functools.partial(simulate_block, problem, self.match.policy), block, signals
+            )
+
+    @functools.cached_property
+    def _isolation(self) -> Isolation:
+        return Isolation(self.match, self.job.seed, self.job.runs)
+
+    def _fill(self, call: Callable[..., None], block: Block, signals: Ints) -> None:
         arguments = self._arguments(block, signals)
-        call = self.kernel.prepare(*arguments)
-        with single_blas_thread(), np.errstate(all="ignore"):  # as in compiled code
+        with single_blas_thread():
             signals[STARTED_NS] = start = time.perf_counter_ns()
-            try:
-                call(*arguments)
-            except (ArithmeticError, IndexError) as error:
-                if not self.compiled:
-                    raise
-                raise PluginError(f"{type(error).__name__}: {error}; {_FIND_THE_LINE}") from error
+            call(*arguments)
             block.seconds = (time.perf_counter_ns() - start) / 1e9
         if (is_nan := np.isnan(block.finals[:, 0])).any():
-            raise PluginError(
-                f"the {self.match.metrics[0]} of run {first + is_nan.argmax()} is NaN"
-            )
-        return block
+            signals[RUNS_BEGUN] = is_nan.argmax() + 1
+            signals[STEPS_DONE] = signals[RUNS_BEGUN] * self.match.horizon
+            run = block.first + is_nan.argmax()
+            raise PluginError(f"the {self.match.metrics[0]} of run {run} is NaN")
 
     def empty_block(self, first: int, last: int) -> Block:
         size = group_size(first)
@@ -103,7 +167,7 @@ class Simulator:
         return Block(first, last, finals, means, squares, details, 0.0)
 
     def _arguments(self, block: Block, signals: Ints) -> tuple[Any, ...]:
-        words = starting_words(self.seed, block.first, block.last)
+        words = starting_words(self.job.seed, block.first, block.last)
         plan = (block.first, group_size(block.first), self.match.horizon, self.steps)
         outputs = (block.finals, block.means, block.squares, block.details)
         return (plan, words, *thread_streams(), outputs, signals)
@@ -129,6 +193,7 @@ def simulate_block(
             for word in range(words.shape[2]):
                 states[stream][word] = words[offset, stream, word]
         run.number, run.steps_before = first + offset, offset * horizon
+        signals[RUNS_BEGUN] = offset + 1
         run.tick(0)
         _simulate(problem, policy, run)
         group, share = offset // size, 1 / (offset % size + 1)

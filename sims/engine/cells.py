@@ -4,13 +4,15 @@ import functools
 import math
 
 from sims.annotations import Ints
-from sims.engine.blocks import Block, Simulator, block_end, steps_of
+from sims.engine.blocks import Block, Job, Simulator, block_end, steps_of
 from sims.engine.entrants import Entrant
 from sims.engine.tally import Statistics, Tally
-from sims.errors import RegretlabError
+from sims.errors import CannotCompile, RegretlabError
+from sims.plugins.copies import holds_plugin
 from sims.protocol import Match
 
 FIRST_LOOK = 100  # fewer runs of a heavy-tailed score understate its spread
+_RUN_PLAINLY = "It runs as it is with compiled=False (on the command line, --no-compile)."
 
 
 class Cell:
@@ -28,20 +30,25 @@ class Cell:
         seed: int,
         runs: int,
         precision: float | None,
-        compiled: bool,
+        compiled: bool | None,
     ) -> None:
         self.problem, self.policy, self.match, self.seed = problem, policy, match, seed
-        self.compiled = compiled and match.compilable
+        self.compiled = compiled is not False and match.compilable
+        self.may_run_plainly = compiled is None  # if it turns out not to compile
+        self.is_kept = False  # in a store
         self.steps: Ints = steps_of(match)
         self.most = 1 if match.deterministic else runs
         self.precision = None if match.deterministic else precision
-        self.target = min(self.most, FIRST_LOOK) if self.precision else self.most
-        self.claimed = 0  # runs before this are done or under way
-        self.timed_runs, self.seconds = 0, 0.0
         self.notes = list(match.notes)
         self.statistics: Statistics | None = None
         self.error: RegretlabError | None = None
-        self._tally = Tally()
+        self._begin()
+
+    def _begin(self) -> None:
+        self.target = min(self.most, FIRST_LOOK) if self.precision else self.most
+        self.claimed = 0  # runs before this are done or under way
+        self.timed_runs, self.seconds = 0, 0.0
+        self._release()
 
     @property
     def name(self) -> str:
@@ -51,9 +58,13 @@ class Cell:
     def is_over(self) -> bool:
         return self.statistics is not None or self.error is not None
 
+    @property
+    def job(self) -> Job:
+        return Job(self.match, self.seed, self.most, self.compiled, self.is_kept)
+
     @functools.cached_property
     def simulator(self) -> Simulator:
-        return Simulator(self.match, self.seed, self.compiled)
+        return Simulator(self.job)
 
     def add(self, block: Block) -> None:
         self.timed_runs += block.last - block.first
@@ -66,6 +77,20 @@ class Cell:
             self._release()
 
     def fail(self, error: RegretlabError) -> None:
+        """Give up; or, where only compiling has failed, start again as plain Python."""
+        is_refused = isinstance(error, CannotCompile) and self.compiled
+        if (
+            is_refused
+            and self.may_run_plainly
+            and holds_plugin(self.match.problem, self.match.policy)
+        ):
+            reason = " ".join(str(error).removeprefix(f"{self.name}: ").split())
+            self.notes.append(f"Ran as plain Python, which is slower: {reason}")
+            self.compiled = False
+            self._begin()
+            return
+        if is_refused:
+            error.args = (f"{error}\n{_RUN_PLAINLY}",)
         self.error = error
         self._release()
 

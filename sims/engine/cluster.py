@@ -1,6 +1,7 @@
 """Workers of a Dask cluster, which may come and go. Each gets the parcels once, as it joins."""
 
 import contextlib
+import math
 import time
 from typing import Any
 
@@ -9,8 +10,10 @@ from distributed import Client, WorkerPlugin
 from sims.engine.cells import Cell
 from sims.engine.parcels import SHELVES, Parcels, Shelf
 from sims.engine.remote import RemoteWorkers
+from sims.errors import RegretlabError
 
 _CENSUS_SECONDS = 2.0
+_LONGEST_WAIT = 600.0
 
 
 class _Delivery(WorkerPlugin):
@@ -32,6 +35,7 @@ class ClusterWorkers(RemoteWorkers):
         self._client = given if is_client else given._client
         super().__init__(given.get_executor(pure=False) if is_client else given, jobs, cells)
         self._given_jobs, self._census_due = jobs, 0.0
+        self._last_seen: float | None = None  # when it last had a worker
         self._plugin = f"regretlab-{self.study}"
         self._client.register_plugin(_Delivery(self.study, self.shelf.parcels), self._plugin)
 
@@ -41,8 +45,24 @@ class ClusterWorkers(RemoteWorkers):
         super().close()
 
     def lanes(self) -> int:
-        if self._given_jobs is None and time.monotonic() >= self._census_due:
-            self._census_due = time.monotonic() + _CENSUS_SECONDS
+        if (now := time.monotonic()) >= self._census_due:
+            self._census_due = now + _CENSUS_SECONDS
             with contextlib.suppress(OSError, RuntimeError):  # the tasks will report it
-                self.jobs = max(sum(self._client.nthreads().values()), 1)
+                threads = sum(self._client.nthreads().values())
+                self.jobs = self._given_jobs or max(threads, 1)
+                self._last_seen = now if threads else self._last_seen
+            if self._last_seen is not None and now - self._last_seen > self._patience():
+                raise RegretlabError(
+                    f"The cluster has had no workers for {now - self._last_seen:.0f} s; their jobs "
+                    "may have reached a time limit. Start more and run the study again: with a "
+                    "store, it carries on from the runs that are kept."
+                )
         return super().lanes()
+
+    def _patience(self) -> float:
+        """How long to wait for workers once all have left."""
+        cluster = self._client.cluster
+        if getattr(cluster, "_adaptive", None):  # it asks for new ones, which may queue for hours
+            return math.inf
+        is_spent = cluster is not None and not getattr(cluster, "workers", True)
+        return _CENSUS_SECONDS if is_spent else _LONGEST_WAIT

@@ -1,10 +1,12 @@
 """The problems or policies of a study, each under a label of its own."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from sims import limits
 from sims.components import Component, shown
 from sims.engine.sweeps import Sweep
 from sims.errors import InputError
@@ -53,7 +55,10 @@ def _items(given: Any) -> list[Labelled]:
         return [Labelled(str(label), item) for label, item in given.items()]
     if isinstance(given, str) or not isinstance(given, Iterable):
         given = [given]
-    return [item if isinstance(item, Labelled) else Labelled(None, item) for item in given]
+    listed = list(itertools.islice(given, limits.CELLS + 1))
+    if len(listed) > limits.CELLS:
+        raise InputError(f"the study has too many cells; the limit is {limits.CELLS:,}")
+    return [item if isinstance(item, Labelled) else Labelled(None, item) for item in listed]
 
 
 def _check(item: object, kind: type[Component]) -> None:

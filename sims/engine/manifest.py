@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import hashlib
 import importlib.metadata
 import math
 import platform
@@ -12,10 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from sims.blaming import is_users
 from sims.compiling.fingerprints import Fingerprint
 from sims.components import Component, parameters, shown
 from sims.engine.planning import Plan
+from sims.plugins.dependencies import file_hash
+from sims.plugins.origins import is_users
 
 _PACKAGES = ("regretlab", "numba", "numpy", "pandas", "scikit-learn", "scipy")
 _LONGEST_LISTED = 1000
@@ -88,7 +88,6 @@ class _Describer:
 
 def _file_hash(path: Path) -> str:
     try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return file_hash(path)
     except OSError:
         return ""

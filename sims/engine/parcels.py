@@ -9,7 +9,9 @@ import contextlib
 import hashlib
 import io
 import pickle
+import platform
 import sys
+import sysconfig
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -17,11 +19,12 @@ from typing import Any, NamedTuple
 import cloudpickle
 import numpy as np
 
-from sims.blaming import blaming, is_users
+from sims.blaming import blaming
 from sims.compiling.fingerprints import Fingerprint
-from sims.engine.blocks import Block, Simulator, new_signals
-from sims.engine.store import code_version
+from sims.engine.blocks import Block, Job, Simulator, new_signals
 from sims.errors import InputError, RegretlabError
+from sims.plugins.origins import is_users
+from sims.plugins.sources import our_source
 from sims.protocol import Match
 
 _LARGE = 2**14  # bytes
@@ -36,8 +39,8 @@ class Order(NamedTuple):
     study: str
     parcels: tuple[str, ...]
     name: str
-    seed: int
-    compiled: bool
+    versions: tuple[str, str]
+    job: tuple[int, int, bool, bool]  # all but its match
     first: int
     last: int
 
@@ -48,7 +51,7 @@ class Shelf:
 
     parcels: Parcels = field(default_factory=dict)
     matches: dict[str, Match] = field(default_factory=dict)
-    simulators: dict[tuple[str, int], Simulator] = field(default_factory=dict)
+    simulators: dict[tuple[Any, ...], Simulator] = field(default_factory=dict)
 
 
 SHELVES: dict[str, Shelf] = {}
@@ -83,7 +86,7 @@ class Packer:
             return name
 
         packed = io.BytesIO()
-        _Pickler(packed, name_of).dump((code_version(match), match))
+        _Pickler(packed, name_of).dump(match)
         name = hashlib.sha256(packed.getvalue()).hexdigest()
         self.shelf.parcels[name], self.shelf.matches[name] = packed.getvalue(), match
         return name, *needed
@@ -126,15 +129,27 @@ def fulfil(order: Order, sent: Parcels) -> Block | RegretlabError | list[str]:
         return error
 
 
+def versions() -> tuple[str, str]:
+    """What a worker must share with us. Code is sent as bytecode, which each Python changes."""
+    return f"{platform.python_implementation()} {sysconfig.get_python_version()}", our_source()
+
+
+def _check_versions(theirs: tuple[str, str]) -> None:
+    python, source = versions()
+    if python != theirs[0]:
+        raise InputError(f"a worker runs {python} and the study {theirs[0]}: use one version")
+    if source != theirs[1]:
+        raise InputError("a worker has other versions of regretlab, numba or numpy: match them")
+
+
 def _simulator(shelf: Shelf, order: Order) -> Simulator:
     name = order.parcels[0]
-    if (simulator := shelf.simulators.get((name, order.seed))) is None:
+    if (simulator := shelf.simulators.get((name, *order.job))) is None:
+        _check_versions(order.versions)
         if len(shelf.simulators) >= _MOST_SIMULATORS:
             shelf.simulators.clear()
         match = shelf.matches.get(name) or _unpack(name, shelf.parcels)
-        simulator = shelf.simulators[name, order.seed] = Simulator(
-            match, order.seed, order.compiled
-        )
+        simulator = shelf.simulators[name, *order.job] = Simulator(Job(match, *order.job))
     return simulator
 
 
@@ -143,8 +158,5 @@ def _unpack(name: str, parcels: Parcels) -> Match:
         def persistent_load(self, array: str) -> Any:
             return parcels[array]
 
-    packed: tuple[str, Match] = Unpickler(io.BytesIO(parcels[name])).load()
-    version, match = packed
-    if version != code_version(match):
-        raise InputError("a worker has other versions of regretlab, numba or numpy: match them")
+    match: Match = Unpickler(io.BytesIO(parcels[name])).load()
     return match

@@ -1,5 +1,7 @@
 """Check a study and bind all its cells, so that what cannot work is refused before any work."""
 
+import contextlib
+import itertools
 import numbers
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -10,6 +12,8 @@ from sims.blaming import blaming
 from sims.engine.cells import Cell
 from sims.engine.entrants import Entrant, entrants
 from sims.errors import InputError, PluginError, RegretlabError
+from sims.plugins import randomness
+from sims.plugins.copies import fresh, holds_plugin
 from sims.protocol import Match, Policy, Problem
 
 USUAL_RUNS = 100
@@ -28,7 +32,7 @@ class Plan:
     runs: int
     seed: int
     precision: float | None
-    compiled: bool
+    compiled: bool | None
     cells: list[Cell]
     remeasured: list[Cell] = field(default_factory=list)  # each sweep's best, on fresh seeds
     about: dict[str, Any] = field(default_factory=dict)  # more for the manifest
@@ -61,7 +65,7 @@ def plan(
     runs: Any,
     seed: Any,
     precision: Any,
-    compiled: bool,
+    compiled: bool | None,
 ) -> Plan:
     problems, policies = entrants(problems, Problem), entrants(policies, Policy)
     horizons, precision = checked_horizons(horizon), checked_precision(precision)
@@ -78,7 +82,7 @@ def plan(
     for problem in problems:
         for each in horizons:
             for policy in policies:
-                match = _bind(problem, policy, each)
+                match = _bind(problem, policy, each, seed)
                 # A problem may shorten two horizons to one.
                 key = problem.label, policy.label, match.horizon
                 cells[key] = Cell(problem, policy, match, seed, runs, precision, compiled)
@@ -89,7 +93,10 @@ def plan(
 def checked_horizons(given: Any) -> list[int | None]:
     if given is None:
         return [None]
-    listed = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    is_list = isinstance(given, Iterable) and not isinstance(given, str)
+    listed = list(itertools.islice(given, limits.CELLS + 1)) if is_list else [given]
+    if len(listed) > limits.CELLS:
+        raise InputError(f"the horizons alone make too many cells; the limit is {limits.CELLS:,}")
     if not listed:
         raise InputError("the list of horizons is empty")
     return [*dict.fromkeys(limits.whole("horizon", each, 1, limits.HORIZON) for each in listed)]
@@ -107,9 +114,11 @@ def checked_jobs(given: Any) -> int:
     return limits.whole("jobs", given, 1, limits.JOBS)
 
 
-def _bind(problem: Entrant, policy: Entrant, horizon: int | None) -> Match:
-    with blaming(f"{policy.label} on {problem.label}"):
-        match = problem.component.bind(policy.component, horizon)
+def _bind(problem: Entrant, policy: Entrant, horizon: int | None, seed: int) -> Match:
+    with blaming(f"{policy.label} on {problem.label}"), contextlib.ExitStack() as stack:
+        if holds_plugin(problem.component, policy.component):  # its bind may draw, or change it
+            randomness.reseed(stack.enter_context(randomness.lending()), seed)
+        match = problem.component.bind(fresh(policy.component), horizon)
         if not isinstance(match, Match):
             raise PluginError(f"bind should return a sims.Match, not {match!r}")
         limits.whole("horizon", match.horizon, 1, limits.HORIZON)

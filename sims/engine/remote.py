@@ -11,7 +11,7 @@ from typing import Any
 from sims import limits
 from sims.blaming import blaming
 from sims.engine.cells import Cell
-from sims.engine.parcels import SHELVES, Order, Packer, fulfil, users_code_by_value
+from sims.engine.parcels import SHELVES, Order, Packer, fulfil, users_code_by_value, versions
 from sims.engine.scheduling import Task
 from sims.engine.workers import Outcome, Workers
 from sims.errors import RegretlabError
@@ -45,7 +45,7 @@ class RemoteWorkers(Workers):
     def start(self, task: Task) -> None:
         cell = task.cell
         needs = self._needs[id(cell.match)]
-        order = Order(self.study, needs, cell.name, cell.seed, cell.compiled, task.first, task.last)
+        order = Order(self.study, needs, cell.name, versions(), cell.job[1:], task.first, task.last)
         sent = {name: self.shelf.parcels[name] for name in self._asked.get(task, ())}
         try:
             future = self._remote.submit(fulfil, order, sent)
@@ -56,6 +56,8 @@ class RemoteWorkers(Workers):
 
     def outcome(self, task: Task, future: "Future[Any]") -> Outcome | None:
         asked = self._asked.pop(task, [])
+        if future.cancelled() and not task.is_wanted:
+            return RegretlabError("stopped")
         try:
             answer: Outcome | list[str] = future.result()
         except Exception as error:
@@ -63,7 +65,8 @@ class RemoteWorkers(Workers):
             return RegretlabError(f"{task.cell.name}: the executor lost its runs: {reason}")
         if not isinstance(answer, list):
             return answer
-        if not task.cell.is_over:
-            self._asked[task] = asked + answer
-            self.start(task)
+        if not task.is_wanted:
+            return RegretlabError("stopped")
+        self._asked[task] = asked + answer
+        self.start(task)
         return None

@@ -32,7 +32,7 @@ def run(
     runs: int | None = None,
     seed: int = 0,
     jobs: int | None = None,
-    compiled: bool = True,
+    compiled: bool | None = None,
     executor: Executor | None = None,
     precision: float | None = None,
     *,
@@ -52,7 +52,8 @@ def run(
             may take, 100,000 by default.
         seed: Run r meets the same instance under every policy, so comparisons are paired.
         jobs: The number of threads; by default, one for each usable core.
-        compiled: False runs the same code as plain Python, in this thread, for a debugger.
+        compiled: By default, a plug-in that cannot be compiled runs as plain Python, with a note.
+            True refuses it. False runs all as plain Python, in this thread, for a debugger.
         executor: Any ``concurrent.futures.Executor``, or a Dask client, in place of threads.
         precision: Run each cell until its 95% interval is within this fraction of its mean.
         store: A folder that keeps finished runs, so that none is computed twice.
@@ -130,7 +131,6 @@ def _best_settings_afresh(cells: list[Cell]) -> list[Cell]:
             best.notes.append("Best of its sweep in hindsight, with no fresh runs to check it.")
             continue
         seed = best.seed + limits.SEED + 1  # beyond any that a user can give
-        again.append(
-            Cell(best.problem, best.policy, best.match, seed, best.target, None, best.compiled)
-        )
+        compiled = None if best.compiled and best.may_run_plainly else best.compiled
+        again.append(Cell(best.problem, best.policy, best.match, seed, best.target, None, compiled))
     return again

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from sims.annotations import Ints
 from sims.blaming import blaming
-from sims.components import Component
+from sims.components import parts_of
 from sims.engine.blocks import Block, block_end, group_size, new_signals
 from sims.engine.cells import Cell
 from sims.errors import RegretlabError
@@ -34,7 +34,12 @@ class Task:
     cell: Cell
     first: int
     last: int
+    compiled: bool
     signals: Ints = field(default_factory=new_signals)
+
+    @property
+    def is_wanted(self) -> bool:
+        return not self.cell.is_over and self.compiled == self.cell.compiled
 
 
 class Schedule:
@@ -45,6 +50,8 @@ class Schedule:
         self._kinds = {cell: _kind(cell) for cell in cells}
         self._run_seconds: dict[Hashable, float] = {}
         self._waiting = deque(cells)
+        if store:
+            store.expect(cells)
         firsts = {self._kinds[cell]: cell for cell in reversed(cells)}
         self._unprobed = deque(cell for cell in cells if firsts[self._kinds[cell]] is cell)
         self._probes: set[Task] = set()
@@ -72,10 +79,12 @@ class Schedule:
     def finish(self, task: Task, outcome: Block | RegretlabError) -> None:
         self._probes.discard(task)
         cell, target = task.cell, task.cell.target
-        if cell.is_over:
+        if not task.is_wanted:
             return
         if isinstance(outcome, RegretlabError):
             cell.fail(outcome)
+            self._kinds[cell] = _kind(cell)
+            self._waiting.append(cell)  # it may start again, uncompiled
             return
         if self._store:
             self._store.keep(cell, outcome)
@@ -92,10 +101,11 @@ class Schedule:
         return None
 
     def _has_work(self, cell: Cell) -> bool:
-        if not (cell.is_over or cell.claimed):
+        while not (cell.is_over or cell.claimed):
             try:
                 with blaming(cell.name):
                     cell.simulator  # noqa: B018  # building it reads the plug-in's properties
+                break
             except RegretlabError as error:
                 cell.fail(error)
         while not cell.is_over and cell.claimed < cell.target:
@@ -109,7 +119,7 @@ class Schedule:
         first = cell.claimed
         end = min(cell.target, self._store.next_kept(cell)) if self._store else cell.target
         cell.claimed = block_end(first, self._size(cell, lanes), int(end))
-        return Task(cell, first, cell.claimed)
+        return Task(cell, first, cell.claimed, cell.compiled)
 
     def _size(self, cell: Cell, lanes: int) -> int:
         if (seconds := self.run_seconds(cell)) is None:
@@ -126,9 +136,5 @@ class Schedule:
 
 def _kind(cell: Cell) -> Hashable:
     """Cells of one kind tend to share their compiled code and their speed."""
-    return _classes(cell.match.problem), _classes(cell.match.policy), cell.match.horizon
-
-
-def _classes(component: Component) -> Hashable:
-    parts = [part for part in vars(component).values() if isinstance(part, Component)]
-    return type(component), *map(_classes, parts)
+    parts = parts_of(cell.match.problem) + parts_of(cell.match.policy)
+    return *map(type, parts), cell.match.horizon, cell.compiled

@@ -2,37 +2,40 @@
 
 They are rows of one SQLite file, whose transactions make each write whole or absent through
 kill -9 and a full disk. A cell's key covers all that its numbers depend on, so a block of
-other code, parameters or data is never found.
+other code, parameters or data is never found. Where that cannot be known, no block is kept. What
+plain runs read as they go is kept with their block, and compared before it is reused.
 """
 
 import contextlib
 import functools
+import json
 import math
+import os
 import sqlite3
-import sys
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-import numba
 import numpy as np
 
-from sims.compiling.fingerprints import OUR_PACKAGES, Fingerprint
-from sims.components import Component
+from sims.compiling.fingerprints import Fingerprint
 from sims.engine.blocks import Block, group_size
 from sims.engine.cells import Cell
 from sims.errors import InputError
 from sims.locking import locked
-from sims.protocol import Match
+from sims.plugins.dependencies import Dependencies
+from sims.plugins.reads import Reads, now_at
+from sims.plugins.sources import our_source
 
-FILE = "blocks-1.sqlite"  # the number is the format's version
+FILE = "blocks-2.sqlite"  # the number is the format's version
 
 # Exclusive locking lets the write-ahead log work without shared memory, as on a network disk.
 _SETUP = """
 PRAGMA locking_mode = EXCLUSIVE; PRAGMA page_size = 16384;
 PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS blocks (
-    cell TEXT, first INTEGER, last INTEGER, seconds REAL, checksum INTEGER, numbers BLOB,
+    cell TEXT, first INTEGER, last INTEGER, seconds REAL, checksum INTEGER, reads TEXT,
+    numbers BLOB,
     UNIQUE (cell, first, last)
 );
 """
@@ -42,7 +45,11 @@ CREATE TABLE IF NOT EXISTS blocks (
 def open_store(folder: Path) -> Iterator["BlockStore"]:
     with locked(folder):
         try:
-            with contextlib.closing(sqlite3.connect(folder / FILE, isolation_level=None)) as rows:
+            # The folder is ours, so SQLite needs no locks, which some network disks lack.
+            address = (folder / FILE).resolve().as_uri() + "?vfs=unix-none"
+            address = address if os.name == "posix" else str(folder / FILE)
+            rows = sqlite3.connect(address, isolation_level=None, uri=True)
+            with contextlib.closing(rows):
                 rows.executescript(_SETUP)
                 yield BlockStore(rows)
         except sqlite3.OperationalError as error:
@@ -59,14 +66,32 @@ def open_store(folder: Path) -> Iterator["BlockStore"]:
 class BlockStore:
     def __init__(self, rows: sqlite3.Connection) -> None:
         self._rows = rows
-        self._keys: dict[Cell, str] = {}
-        self._spans: dict[Cell, list[tuple[int, int]]] = {}  # yet to be recalled; the first is last
+        self._compiled_keys: dict[Cell, str] = {}
+        self._plain_keys: dict[Cell, str | None] = {}
+        self._reads: Reads = {}
+        self._now_at = functools.cache(now_at)
+        # Yet to be recalled; the first is last.
+        self._spans: dict[tuple[Cell, bool], list[tuple[int, int]]] = {}
+
+    def expect(self, cells: list[Cell]) -> None:
+        """Take the plain cells' keys now, before any run fills a plug-in's memo or log."""
+        for cell in cells:
+            cell.is_kept = True
+            if not (cell.compiled or cell.is_over):
+                self._key(cell)
 
     def keep(self, cell: Cell, block: Block) -> None:
+        if self._key(cell) is None:
+            return
+        # What one run has read, a plug-in may remember for later runs and other cells.
+        if any(self._reads.setdefault(name, found) != found for name, found in block.reads.items()):
+            self._reads["changed while in use:"] = ""
+        reads = json.dumps({} if cell.compiled else self._reads)
         arrays = block.finals, block.means, block.squares, block.details
         numbers = np.concatenate([array.ravel() for array in arrays], dtype="<f8").data
-        row = self._key(cell), block.first, block.last, block.seconds, zlib.crc32(numbers), numbers
-        self._rows.execute("INSERT OR REPLACE INTO blocks VALUES (?, ?, ?, ?, ?, ?)", row)
+        place = self._key(cell), block.first, block.last
+        row = *place, block.seconds, zlib.crc32(numbers), reads, numbers
+        self._rows.execute("INSERT OR REPLACE INTO blocks VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
     def recall(self, cell: Cell) -> Block | None:
         """The cell's next runs, if they are kept."""
@@ -86,16 +111,18 @@ class BlockStore:
         return spans[-1][0] if (spans := self._kept(cell)) else math.inf
 
     def _kept(self, cell: Cell) -> list[tuple[int, int]]:
-        if cell not in self._spans:
+        if (place := (cell, cell.compiled)) not in self._spans:
             query = "SELECT first, last FROM blocks WHERE cell = ? ORDER BY first DESC, last"
-            self._spans[cell] = self._rows.execute(query, (self._key(cell),)).fetchall()
-        return self._spans[cell]
+            self._spans[place] = self._rows.execute(query, (self._key(cell),)).fetchall()
+        return self._spans[place]
 
     def _read(self, cell: Cell, first: int, last: int) -> Block | None:
-        query = "SELECT seconds, checksum, numbers FROM blocks WHERE cell=? AND first=? AND last=?"
+        query = "SELECT seconds, checksum, reads, numbers FROM blocks"
+        query += " WHERE cell = ? AND first = ? AND last = ?"
         row = self._rows.execute(query, (self._key(cell), first, last)).fetchone()
-        seconds, checksum, numbers = row
-        if zlib.crc32(numbers) != checksum:
+        seconds, checksum, reads, numbers = row
+        is_stale = any(self._now_at(name) != found for name, found in json.loads(reads).items())
+        if is_stale or zlib.crc32(numbers) != checksum:
             return None
         block, offset = cell.simulator.empty_block(first, last), 0
         for array in block.finals, block.means, block.squares, block.details:
@@ -104,37 +131,18 @@ class BlockStore:
         block.seconds = seconds
         return block
 
-    def _key(self, cell: Cell) -> str:
-        if cell not in self._keys:
-            match = cell.match
-            shape = cell.steps, match.horizon, match.metrics, match.details
-            code = cell.simulator.kernel.digest, cell.compiled, code_version(match)
-            # Compiled code reads no files, but plain Python may open one during a run.
-            files = [] if cell.compiled else [*_stamps(match.problem), *_stamps(match.policy)]
-            self._keys[cell] = Fingerprint(shape, code, files, cell.seed).digest
-        return self._keys[cell]
+    def _key(self, cell: Cell) -> str | None:
+        """None where it cannot be known what the cell's numbers depend on."""
+        if cell.compiled:
+            if cell not in self._compiled_keys:
+                self._compiled_keys[cell] = _key(cell, cell.simulator.kernel.digest)
+            return self._compiled_keys[cell]
+        if cell not in self._plain_keys:
+            digest = Dependencies(cell.match.problem, cell.match.policy).digest
+            self._plain_keys[cell] = digest and _key(cell, digest)
+        return self._plain_keys[cell]
 
 
-def _stamps(component: Component) -> Iterator[tuple[int, int]]:
-    for value in vars(component).values():
-        if isinstance(value, Component):
-            yield from _stamps(value)
-        elif isinstance(value, Path) and value.exists():
-            yield value.stat().st_size, value.stat().st_ctime_ns
-
-
-def code_version(match: Match) -> str:
-    """A hash of our engine, the problem's family and the libraries that they compute with."""
-    ancestors = type(match.problem).__mro__
-    packages = {cls.__module__.partition(".")[0] for cls in ancestors}
-    return _version(*sorted(packages & OUR_PACKAGES - {"sims"}))
-
-
-@functools.cache
-def _version(*families: str) -> str:
-    engine = Path(__file__).parent
-    folders = [Path(sys.modules[name].__path__[0]) for name in families]
-    folders += [engine, engine.with_name("compiling")]
-    paths = [path for folder in folders for path in sorted(folder.rglob("*.py"))]
-    sources = [path.read_text("utf-8") for path in paths + sorted(engine.parent.glob("*.py"))]
-    return Fingerprint(sources, np.__version__, numba.__version__).digest
+def _key(cell: Cell, digest: str) -> str:
+    shape = cell.steps, cell.match.horizon, cell.match.metrics, cell.match.details
+    return Fingerprint(shape, digest, cell.compiled, our_source(), cell.seed).digest

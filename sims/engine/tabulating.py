@@ -94,6 +94,7 @@ def _scores(cell: Cell, statistics: Statistics) -> Columns:
         "seconds": cell.seconds,
         **quantiles(finals),
         "worst": finals.max(axis=0),
+        "compiled": cell.compiled,
         "told": ", ".join(match.told),
         "unit": match.unit,
         "deterministic": bool(match.deterministic),

@@ -3,9 +3,11 @@
 import functools
 import os
 import queue
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+import threading
+from collections.abc import Callable
+from concurrent.futures import Executor, Future
+from typing import Any
 
-from sims import limits
 from sims.annotations import Ints
 from sims.blaming import blaming
 from sims.engine.blocks import STOP, Block, Simulator
@@ -51,8 +53,7 @@ class Workers:
                 continue
             if (outcome := self.outcome(task, self.running.pop(task))) is not None:
                 schedule.finish(task, outcome)
-            if task.cell.error:
-                self._stop([each for each in self.running if each.cell is task.cell])
+            self._stop([each for each in self.running if not each.is_wanted])
 
     def start(self, task: Task) -> None:
         cell = task.cell
@@ -72,7 +73,7 @@ class Workers:
 
     def outcome(self, task: Task, future: "Future[Outcome]") -> Outcome | None:
         """What a finished task gave, or None if there is nothing to record."""
-        return None if future.cancelled() and task.cell.is_over else future.result()
+        return future.result() if task.is_wanted else RegretlabError("stopped")
 
     def _stop(self, tasks: list[Task]) -> None:
         for task in tasks:
@@ -88,11 +89,39 @@ def attempt(name: str, simulator: Simulator, first: int, last: int, signals: Int
         return error
 
 
-@functools.cache
-def _threads() -> Executor:
-    """Kept between studies, since a new thread costs more than a short one. It grows on demand."""
-    return ThreadPoolExecutor(limits.JOBS, thread_name_prefix="regretlab")
+class _Threads(Executor):
+    """Kept between studies, since a new thread costs more than a short one. It grows on demand.
 
+    Python waits at exit for a ThreadPoolExecutor, even if a plug-in keeps it busy for ever.
+    """
+
+    def __init__(self) -> None:
+        self._work: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]]] = queue.SimpleQueue()
+        self._idle = threading.Semaphore(0)
+
+    def submit(self, work: Callable[..., Any], /, *args: Any, **kwargs: Any) -> "Future[Any]":
+        future: Future[Any] = Future()
+        self._work.put((future, functools.partial(work, *args, **kwargs)))
+        if not self._idle.acquire(blocking=False):
+            threading.Thread(target=self._serve, name="regretlab", daemon=True).start()
+        return future
+
+    def _serve(self) -> None:
+        while True:
+            self._do(*self._work.get())
+
+    def _do(self, future: "Future[Any]", work: Callable[[], Any]) -> None:
+        settle: Callable[[], None] = lambda: None  # noqa: E731
+        if future.set_running_or_notify_cancel():
+            try:
+                settle = functools.partial(future.set_result, work())
+            except BaseException as error:
+                settle = functools.partial(future.set_exception, error)
+        self._idle.release()  # first, so that the next task finds this thread free
+        settle()
+
+
+_threads = functools.cache(_Threads)
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_threads.cache_clear)

@@ -1,6 +1,7 @@
 """How a result shows itself at a prompt and in a notebook."""
 
 from sims.report import markup, tables
+from sims.report.console import encodable
 from sims.report.numbers import as_texts
 from sims.verdicts.cells import Cells
 
@@ -8,17 +9,22 @@ _MOST_TABLES, _MOST_ROWS = 12, 30
 
 
 def as_plain_text(cells: Cells) -> str:
+    """In characters that the standard output can take: on Windows, a pipe's has no α."""
     lines = []
     for block in _blocks(cells):
         if isinstance(block, str):
-            lines += ["", markup.one_line(block)]
+            lines += ["", _line(block)]
             continue
         header, rows, numeric = as_texts(block)
-        rows = [[markup.one_line(text) for text in row] for row in (header, *rows)]
+        rows = [[_line(text) for text in row] for row in (header, *rows)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         specs = [f"{'>' if r else '<'}{w}" for r, w in zip(numeric, widths, strict=True)]
         lines += ["  ".join(map(format, row, specs)).rstrip() for row in rows]
     return "\n".join(lines[1:])
+
+
+def _line(text: str) -> str:
+    return encodable(markup.one_line(text))
 
 
 def as_html(cells: Cells) -> str:

@@ -14,8 +14,8 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from sims.blaming import is_users
 from sims.errors import InputError
+from sims.plugins.origins import is_ours
 
 
 class _FromText(SourceFileLoader):
@@ -39,7 +39,7 @@ class _Siblings:
 
     def has(self, module: str) -> bool:
         top = module.partition(".")[0]
-        if top in sys.stdlib_module_names or top == "__main__" or not is_users(top, ""):
+        if top in sys.stdlib_module_names or top == "__main__" or is_ours(top):
             return False
         return (self.folder / f"{top}.py").is_file() or (
             self.folder / top / "__init__.py"

@@ -16,7 +16,6 @@ from sims.errors import InputError
 from sims.protocol import Policy, Problem
 from sims.result import Result
 from sims.studies.building import Builder
-from sims.studies.declarations import fail_false_declarations
 from sims.studies.families import bundled_studies, description, unknown
 
 _SETTINGS = ("horizon", "runs", "seed", "precision")
@@ -38,14 +37,12 @@ class Study:
         overrides = {name: options.pop(name) for name in (*_SETTINGS, "compiled") & options.keys()}
         return carry_out(self.plan(**overrides), **options)
 
-    def plan(self, compiled: bool = True, **overrides: Any) -> Plan:
+    def plan(self, compiled: bool | None = None, **overrides: Any) -> Plan:
         settings = dict.fromkeys(_SETTINGS) | {"seed": 0} | self.settings
         if overrides.get("precision") is not None and settings["precision"] is None:
             settings["runs"] = None  # the file's number was no cap
         settings |= {name: value for name, value in overrides.items() if value is not None}
         planned = plan(self.problems, self.policies, compiled=compiled, **settings)
-        if compiled:  # otherwise a debugger may be waiting in the plug-in
-            fail_false_declarations(planned.cells)
         planned.about["study"] = {"name": self.name, "description": self.description}
         return planned
 

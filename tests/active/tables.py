@@ -44,9 +44,12 @@ def curve(result, metric, policy=None):
 
 
 class Log(list):
-    """Opaque to the compiler, and so free to be written."""
+    """Shared by all the copies of a plug-in."""
 
     __hash__ = object.__hash__
+
+    def __deepcopy__(self, memo):
+        return self
 
 
 @dataclass(frozen=True)
@@ -60,4 +63,5 @@ class Spy(active.Margin):
         self.views.append(view)
 
     def update(self, state, view, first, rng):
+        self.views[-1] = view
         self.updates.append(view.labelled.count)

@@ -81,3 +81,13 @@ def test_too_few_pulls_and_changing_arms_are_refused():
         bandits.BestArm(bandits.BernoulliArms(MEANS)).bind(bandits.SuccessiveHalving(), 20)
     with pytest.raises(sims.InputError, match="no one best arm"):
         bandits.BestArm(bandits.DriftingArms()).bind(bandits.UCB1(), 100)
+
+
+def test_the_most_pulled_arm_is_named_even_if_it_was_dropped():
+    rng, by_hand = np.random.default_rng(0), []
+    for _ in range(2000):
+        means = rng.random(300)
+        ends = np.minimum(rng.geometric(1 - means).cumsum(), 300)
+        by_hand.append(1 - means[np.argmax(np.diff(ends, prepend=0) + rng.random(300))])
+    ours = naive.finals(bandits.BestArm(bandits.InfiniteArms()), bandits.KFailure(), 300, 4000)
+    assert naive.chance_of_same_law(ours, by_hand) > 1e-4

@@ -1,8 +1,15 @@
+import copy
+import pickle
+import random
+
 import numpy as np
 import pytest
+from scipy import stats
 
 import bandits
 import sims
+from tests.bandits.test_policies import FINITE, name
+from tests.bandits.test_wrappers import Forward
 
 
 def drive(live, means, steps, seed=0):
@@ -91,3 +98,98 @@ def test_slips_are_named(given, message):
     arguments = {"policy": bandits.UCB1(), "arms": 2, "compiled": False} | given
     with pytest.raises(sims.InputError, match=message):
         bandits.Live(**arguments).update(0, "1")
+
+
+HISTORY = [(0, 1), (1, 0), (2, 1), (3, 1), (0, 0), (1, 1), (2, 1), (3, 1)] * 3
+PATIENT = [
+    policy
+    for policy in FINITE
+    if not (policy.follows_its_own_choices or name(policy) in ("UCBE", "ExploreThenCommit"))
+]
+
+
+def taught(policy, seed, arms=4):
+    live = bandits.Live(policy, arms, horizon=100, seed=seed, compiled=False)
+    for arm, reward in HISTORY * (arms // 4):
+        live.update(arm + 4 * (live.pulls // len(HISTORY)), reward)
+    return live
+
+
+@pytest.mark.parametrize("arms", [4, 40])
+@pytest.mark.parametrize("policy", [*PATIENT, bandits.Doubling(bandits.EpsilonGreedy())], ids=name)
+def test_a_choice_has_one_law_however_many_await_their_rewards(policy, arms):
+    firsts = [taught(policy, seed, arms).choose() for seed in range(1200 // arms)]
+    live = taught(policy, 0, arms)
+    batch = [live.choose() for _ in range(1500)]
+    counts = np.array([np.bincount(np.remainder(each, 4), minlength=4) for each in (firsts, batch)])
+    assert stats.chi2_contingency(counts[:, counts.any(axis=0)]).pvalue > 1e-4
+    assert len(set(batch)) >= len(set(firsts))
+
+
+@pytest.mark.parametrize("batch", [1, 100, 2000])
+def test_epsilon_greedy_explores_at_its_rate_in_any_batch(batch):
+    live, strays = bandits.Live(bandits.EpsilonGreedy(0.1), 3, seed=1), 0
+    for arm in range(3):
+        live.update(arm, arm == 1)
+    for _ in range(40_000 // batch):
+        for arm in [live.choose() for _ in range(batch)]:
+            strays += arm != 1
+            live.update(arm, arm == 1)
+    assert strays / 40_000 == pytest.approx(0.1 * 2 / 3, abs=0.005)
+
+
+def test_explore_then_commit_takes_turns_in_a_batch_and_waits_for_the_rewards():
+    live = bandits.Live(bandits.ExploreThenCommit(5), 4, seed=0, compiled=False)
+    batch = [live.choose() for _ in range(24)]
+    assert np.bincount(batch).tolist() == [6] * 4
+    for arm in reversed(batch):
+        live.update(arm, arm == 2)
+    assert {live.choose() for _ in range(9)} == {2}
+
+
+@pytest.mark.parametrize(
+    ("policy", "arms"),
+    [(bandits.Exp3(0.1), 3), (Forward(bandits.Exp3(0.1)), 3), (bandits.KFailure(), None)],
+)
+def test_a_policy_that_cannot_wait_says_so(policy, arms):
+    live = bandits.Live(policy, arms, compiled=False)
+    arm = live.choose()
+    with pytest.raises(sims.InputError, match="before it chooses again"):
+        live.choose()
+    live.update(arm, 1)
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+@pytest.mark.parametrize(
+    ("policy", "options"),
+    [
+        (bandits.Thompson(), {"arms": 3}),
+        (bandits.Thompson(), {"arms": 3, "rewards": bandits.BetaRewards()}),
+        (bandits.Doubling(bandits.MOSS(), 20), {"arms": 3}),
+        (bandits.EmpiricalCBT(), {"horizon": 200}),
+    ],
+)
+def test_a_pickle_or_copy_carries_on_with_the_same_draws(policy, options, compiled):
+    live, means = bandits.Live(policy, seed=1, compiled=compiled, **options), [0.4, 0.6] * 100
+    drive(live, means, 30)
+    twins = pickle.loads(pickle.dumps(live)), copy.copy(live), copy.deepcopy(live)
+    expected = drive(live, means, 60)
+    assert [drive(twin, means, 60) for twin in twins] == [expected] * 3
+
+
+class Careless(bandits.Policy):
+    def __init__(self):
+        self.seen = []
+
+    def choose(self, state, t, rng):
+        self.seen.append(random.randrange(50))
+        return sum(self.seen) % 50
+
+
+def test_each_live_has_its_own_copy_of_a_plugin_and_follows_its_seed():
+    policy = Careless()
+    first, again, other = (
+        drive(bandits.Live(policy, 50, seed=seed, compiled=False), [0] * 50, 9)
+        for seed in (1, 1, 2)
+    )
+    assert first == again != other

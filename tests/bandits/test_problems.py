@@ -109,8 +109,6 @@ def test_thompson_rounds_bounded_rewards_to_bernoulli_ones():
 def test_changing_arms_are_scored_against_each_rounds_best():
     switching = bandits.SwitchingArms([[0.9, 0.1], [0.2, 0.5]], switches=[30])
     assert curve(switching, Always(), 100)[[30, 100]].tolist() == pytest.approx([0, 70 * 0.3])
-    rotting = curve(bandits.RottingArms([0.8, 0.4], half_life=10), Always(), 30)
-    assert rotting[30] == pytest.approx(sum(max(0.4 - 0.8 * 0.5 ** (n / 10), 0) for n in range(30)))
 
 
 def test_drifting_means_stay_uniform():
@@ -262,9 +260,7 @@ def test_a_false_declaration_is_caught(declaration):
 
     members = {"index": index, "rises_with_t": declaration != "ignores_t", declaration: True}
     with pytest.raises(sims.PluginError, match="is declared, but"):
-        type("Liar", (bandits.IndexPolicy,), members)().check_declarations(
-            None, np.random.default_rng(0)
-        )
+        sims.run(bandits.RandomArms(), type("Liar", (bandits.IndexPolicy,), members)(), 10)
 
 
 def test_a_new_index_inherits_no_declarations():
@@ -296,3 +292,42 @@ def test_doubling_inside_first_arms_keeps_the_sample(compiled):
 def test_a_missing_method_is_named_before_compiling(base, name):
     with pytest.raises(sims.PluginError, match=rf"Mine needs a method {name}\(self"):
         bandits.BernoulliArms([0.5]).bind(type("Mine", (base,), {})(), 9)
+
+
+def test_rotting_arms_are_scored_against_the_most_that_can_be_earned():
+    means, pulls = np.array([[0.9], [0.5], [0.2]]), np.arange(2000)
+    offers = means * 0.5 ** (pulls / 200)
+    most = np.sort(offers, axis=None)[::-1][:2000].cumsum()
+    assert most[-1] == pytest.approx(423.9, abs=0.05)
+    regrets = curve(bandits.RottingArms(means.ravel(), half_life=200), Always(1), 2000)
+    np.testing.assert_allclose(regrets, (most - offers[1].cumsum())[regrets.index - 1])
+
+
+@dataclass(frozen=True)
+class Rising(bandits.ChangingArms):
+    arms: int = 2
+
+    def mean(self, arm, t, pulls):
+        return 0.5 if arm == 0 else min(pulls / 10, 1.0)
+
+
+def test_rising_arms_are_scored_against_the_most_that_can_be_earned():
+    earned = [
+        [sum(Rising().mean(arm, 0, k) for k in range(n)) for n in range(31)] for arm in (0, 1)
+    ]
+    most = [max(earned[0][k] + earned[1][n - k] for k in range(n + 1)) for n in range(1, 31)]
+    np.testing.assert_allclose(
+        curve(Rising(), Always(0), 30), np.subtract(most, earned[0][1:]), atol=1e-9
+    )
+
+
+class Heavy(bandits.Rewards):
+    bounds = 0.0, math.inf
+
+
+def test_the_advice_for_unbounded_rewards_works():
+    problem = bandits.FixedArms([1.0, 2.0], rewards=Heavy())
+    with pytest.raises(sims.InputError, match="try EpsilonGreedy or ExploreThenCommit"):
+        problem.bind(bandits.UCB1(), 10)
+    for policy in bandits.EpsilonGreedy(), bandits.ExploreThenCommit():
+        assert problem.bind(policy, 10).horizon == 10

@@ -8,7 +8,6 @@ import pytest
 
 import bandits
 import sims
-from bandits.loop import Arms
 from bandits.shortcuts.sweep import new_sweep
 
 
@@ -89,24 +88,24 @@ def test_shortlist_makes_the_pulls_of_a_naive_loop_on_the_same_streams():
 @np.errstate(over="ignore")  # the tapes' hash wraps round
 @pytest.mark.parametrize("budget", [10**6, 40])
 @pytest.mark.parametrize("seed", range(3))
-def test_a_sweep_stops_where_pulling_in_order_does_or_is_undone(seed, budget):
+def test_a_sweep_stops_where_pulling_in_order_does_or_changes_nothing(seed, budget):
     arms, rng = 60, np.random.default_rng(seed)
     means = rng.random(arms)
     policy = bandits.BernoulliArms(means).bind(bandits.UCB1(), 10**6).policy
-    state, sweep = policy.start(arms), new_sweep(arms, rng)
     pulls, wins = np.full(arms, 3.0), rng.binomial(3, means).astype(float)
+    state, sweep = policy.start(arms), new_sweep(means, pulls.astype(int), arms, rng)
     for arm in range(arms):
         policy.learn(state, arm, 3, wins[arm], wins[arm], rng)
-    world = Arms(means, pulls.astype(int), arms)
 
     def indices():
         return wins / pulls + np.sqrt(2 * math.log(pulls.sum()) / pulls)
 
     level = indices().max() - 1.4
-    made = sweep.batch(policy, state, world, 3 * arms, 1.4, budget, rng)
+    made = sweep.try_out(policy, state, 0, 3 * arms, 1.4, budget)
+    sweep.settle(policy, state, 0, made > 0, rng)
     while budget > 40 and indices().max() >= level:
         arm = indices().argmax()
-        wins[arm] += sweep.reward(arm, int(pulls[arm]), means[arm])
+        wins[arm] += sweep.reward(arm, int(pulls[arm]))
         pulls[arm] += 1
     assert made == (pulls.sum() - 3 * arms if budget > 40 else -1)
     assert made > 300 or (sweep.seen > 3).any()

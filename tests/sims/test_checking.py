@@ -10,7 +10,7 @@ from tests.sims.toys import Guesser
 
 @dataclass(frozen=True)
 class Declaring(Guesser):
-    def check_declarations(self, match, rng):
+    def check_declarations(self, horizon, compiled):
         if self.heads > 0.5:
             raise sims.PluginError("it is not fair")
         return ["is fair"]
@@ -39,8 +39,8 @@ def test_a_sound_policy_passes_each_check():
     ("policy", "message"),
     [
         (Declaring(0.9), "it is not fair"),
-        (Unseeded(), "one seed gave two results"),
-        (Overflowing(), "compiled and uncompiled runs differ"),
+        (Unseeded(), "ignore the seed"),
+        (Overflowing(), r"passes 2\*\*63"),
         (Broken(), r"family.py, line \d+"),
     ],
 )

@@ -8,6 +8,7 @@ import active
 import sims
 from active.ranking.problems import scoring
 from tests.active.ranking import naive
+from tests.active.tables import Log
 
 
 def finals(problem, ranker, horizon, runs=1, **options):
@@ -33,7 +34,7 @@ class AsksAll(active.Ranker):
 
 
 def heard_table(problem, horizon):
-    ranker = AsksAll([])
+    ranker = AsksAll(Log())
     scores = finals(problem, ranker, horizon, compiled=False)
     wins = np.zeros((problem.items, problem.items))
     np.add.at(wins, tuple(np.array(ranker.heard).T), 1)
@@ -100,7 +101,7 @@ def test_bradley_terry_answers_are_fresh_and_regret_is_their_expectation():
 
 
 def test_a_table_is_scored_against_its_best_order():
-    wins, ranker = naive.tournament(7, 0.3, seed=1), AsksAll([])
+    wins, ranker = naive.tournament(7, 0.3, seed=1), AsksAll(Log())
     scores = finals(active.PreferenceTable(5 * wins + 1), ranker, 21, compiled=False)
     contradicted = sum(winner > loser for winner, loser in ranker.heard)
     assert scores["regret"] == contradicted - naive.least_cost(wins)

@@ -10,6 +10,7 @@ from scipy.special import softmax
 
 import sims
 from experts.blending import state as states
+from sims.locking import locked
 from tests.experts.samples import sales
 
 STATE = Path("state.parquet")
@@ -183,7 +184,7 @@ def test_a_full_disk_leaves_the_old_state(feed, monkeypatch):
 
 
 def test_two_runs_cannot_share_a_state(feed):
-    with states.holding(STATE), ThreadPoolExecutor(1) as pool:
+    with locked(STATE, is_file=True), ThreadPoolExecutor(1) as pool:
         error = pool.submit(feed, TABLE, state=STATE).exception()
     assert "in use" in str(error)
 

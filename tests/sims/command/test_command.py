@@ -129,11 +129,11 @@ def test_new_check_and_list(command):
 
 def test_an_edit_that_makes_a_declaration_false_is_not_run(command):
     command("new mine")
-    assert not sims.load_study("mine").plan().errors()
+    sims.load_study("mine").run(horizon=9, runs=1, compiled=False)
     plugin = Path("mine/my_policy.py")
     plugin.write_text(plugin.read_text().replace("math.log(t)", "100 / t"))
-    (error,) = sims.load_study("mine").plan().errors()
-    assert "rises_with_t is declared, but" in str(error)
+    with pytest.raises(sims.FalseDeclaration, match="rises_with_t is declared, but"):
+        sims.load_study("mine").run(horizon=9, runs=1, compiled=False)
     Path("mine/study.toml").write_text(
         'horizon = 9\npolicy.use = "my_policy.py:MyUCB"\nproblem.use = "bandits.RandomArms"'
     )

@@ -95,13 +95,12 @@ def test_settings_share_code_but_not_digests():
     assert kernels[0].digest != kernels[1].digest
 
 
-def test_code_that_cannot_compile_names_its_line_and_the_way_out():
+def test_code_that_cannot_compile_names_its_line():
     with pytest.raises(sims.PluginError) as caught:
         sims.Kernel(amount_of, Part(is_broken=True))()
     message = str(caught.value)
     assert "test_bridge.py, line" in message
     assert 'return {"not": object()}' in message
-    assert "compiled=False" in message
     assert len(message) < 600
 
 
@@ -145,7 +144,7 @@ def test_an_unreadable_value_never_matches():
         amount: object
 
     pointer = ctypes.pointer(ctypes.c_int())
-    digests = {sims.Kernel(amount_of, Holder(pointer), compiled=False).digest for _ in range(2)}
+    digests = {sims.Kernel(amount_of, Holder(pointer)).digest for _ in range(2)}
     assert len(digests) == 2
 
 

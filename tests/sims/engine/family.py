@@ -55,7 +55,8 @@ class Broken(Guesser):
 def assert_same_numbers(one, other):
     for name in "scores", "curves", "finals", "charts", "remeasured":
         left, right = (
-            getattr(each, name).drop(columns="seconds", errors="ignore") for each in (one, other)
+            getattr(each, name).drop(columns=["seconds", "compiled"], errors="ignore")
+            for each in (one, other)
         )
         pd.testing.assert_frame_equal(left, right, check_exact=True)
 

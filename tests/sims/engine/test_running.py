@@ -79,7 +79,7 @@ def test_a_deterministic_match_runs_once():
         ({"horizon": [10, 10**15 + 1]}, "horizon should be a whole number"),
         ({"horizon": float("nan")}, "horizon should be"),
         ({"horizon": []}, "empty"),
-        ({"horizon": range(1, 100_002)}, "100,001 cells"),
+        ({"horizon": range(1, 100_002)}, "too many cells"),
         ({"runs": 0}, "runs should be"),
         ({"runs": True}, "runs should be"),
         ({"runs": 10**8 + 1}, "runs should be"),

@@ -76,7 +76,7 @@ def test_a_change_is_never_served_from_old_blocks(change, tmp_path, monkeypatch)
     if change == "code":
         monkeypatch.setattr(Edited, "guess", lambda self, rng: True)
     if change == "version":
-        monkeypatch.setattr(store, "_version", lambda: "next")
+        monkeypatch.setattr(store, "our_source", lambda: "next")
     blocks = watch_blocks(monkeypatch)
     for _ in range(2):
         sims.run(**study, runs=4, compiled=False, store=tmp_path)
