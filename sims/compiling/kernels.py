@@ -18,7 +18,7 @@ from sims.compiling.freezing import Frozen, freeze
 from sims.compiling.routines import routine
 from sims.compiling.structs import state_classes_in
 from sims.components import Component, State
-from sims.errors import CannotCompile, PluginError
+from sims.errors import CannotCompile
 
 _ENTRIES: dict[str, Any] = {}
 _REFUSALS: dict[str, str] = {}
@@ -86,7 +86,7 @@ class Kernel:
         # The compiler reads live code, which must still be the code that the key describes.
         now = (*map(numba.typeof, self._freeze(state_classes_in(given))), *given)
         if code_fingerprint(self._function).digest != self._code.digest or now != kinds:
-            raise PluginError("a plug-in's code changed while it was in use: start again")
+            raise CannotCompile("it uses an object that cannot be read, or its code has changed")
         cpu_target.target_context.refresh()
         with _only_new_garbage():
             try:

@@ -17,7 +17,7 @@ from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.registry import cpu_target
 
 from sims.compiling.marks import Options
-from sims.compiling.semantics import FormulaLower, PythonLower
+from sims.compiling.semantics import FormulaLower, PythonLower, SeededLower
 from sims.compiling.structs import StructType
 from sims.compiling.unbound import CheckUnbound
 from sims.errors import CannotCompile, RegretlabError
@@ -51,7 +51,7 @@ def compile_function(
     target = cpu_target.target_context
     library = (_Library if entry else _UnlinkedLibrary)(target.codegen(), function.__qualname__)
     library.enable_object_caching()
-    pipeline = {Care.PYTHON: _PluginCompiler, Care.FORMULA: _FormulaCompiler}.get(care, _Compiler)
+    pipeline = _COMPILERS[care]
     try:
         return compiler.compile_extra(
             cpu_target.typing_context, target, function, kinds, None, flags, {}, library, pipeline
@@ -155,37 +155,30 @@ class _FoldConstants(FunctionPass):
         return True
 
 
-@register_pass(mutates_CFG=True, analysis_only=False)
-class _PythonLowering(typed_passes.NativeLowering):
-    _name = "regretlab_python_lowering"
-    lowering_class = PythonLower
+def _compiler(lower: type, *checks: type) -> type:
+    """numba's pipeline with another lowering, and with passes that come before its own."""
+    members = {"_name": f"regretlab_{lower.__name__}", "lowering_class": lower}
+    register = register_pass(mutates_CFG=True, analysis_only=False)
+    lowering = register(type("Lowering", (typed_passes.NativeLowering,), members))
 
-
-@register_pass(mutates_CFG=True, analysis_only=False)
-class _FormulaLowering(typed_passes.NativeLowering):
-    _name = "regretlab_formula_lowering"
-    lowering_class = FormulaLower
-
-
-class _Compiler(compiler.CompilerBase):
-    lowering: type | None = None
-
-    def define_pipelines(self) -> list[Any]:
-        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        passes.add_pass_after(_FoldConstants, untyped_passes.RewriteSemanticConstants)
-        if self.lowering:
-            passes.add_pass_after(CheckUnbound, untyped_passes.IRProcessing)
+    class Compiler(compiler.CompilerBase):
+        def define_pipelines(self) -> list[Any]:
+            passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+            passes.add_pass_after(_FoldConstants, untyped_passes.RewriteSemanticConstants)
+            for check in checks:
+                passes.add_pass_after(check, untyped_passes.IRProcessing)
             passes.passes = [
-                (self.lowering if step is typed_passes.NativeLowering else step, text)
+                (lowering if step is typed_passes.NativeLowering else step, text)
                 for step, text in passes.passes
             ]
-        passes.finalize()
-        return [passes]
+            passes.finalize()
+            return [passes]
+
+    return Compiler
 
 
-class _PluginCompiler(_Compiler):
-    lowering = _PythonLowering
-
-
-class _FormulaCompiler(_Compiler):
-    lowering = _FormulaLowering
+_COMPILERS = {
+    **dict.fromkeys((Care.NONE, Care.BOUNDS), _compiler(SeededLower)),
+    Care.PYTHON: _compiler(PythonLower, CheckUnbound),
+    Care.FORMULA: _compiler(FormulaLower, CheckUnbound),
+}

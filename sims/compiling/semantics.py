@@ -10,6 +10,7 @@ alone. A formula, such as an index, is evaluated in vector loops that a raise wo
 returns NaN instead, which its caller refuses.
 """
 
+import dis
 import math
 import operator
 from typing import Any
@@ -50,13 +51,31 @@ _DOMAINS = {
 }
 
 
-class PythonLower(lowering.Lower):
-    """numba's lowering, with the checks."""
+class SeededLower(lowering.Lower):
+    """numba's lowering, less its own random generators."""
+
+    def lower_call(self, resty: Any, expr: Any) -> Any:
+        if is_global_draw(getattr(self.typeof(expr.func.name), "typing_key", None)):
+            self._refuse(
+                "random and np.random ignore the seed there; use the rng that is passed in"
+            )
+        return super().lower_call(resty, expr)
+
+    def _refuse(self, reason: str) -> None:
+        raise errors.UnsupportedError(reason, loc=self.loc)
+
+
+class PythonLower(SeededLower):
+    """With the checks."""
 
     is_formula = False
 
     def pre_lower(self) -> None:
         super().pre_lower()
+        code = self.func_ir.func_id.code
+        stores = (each for each in dis.get_instructions(code) if each.opname == "STORE_DEREF")
+        if any(each.argval in code.co_freevars for each in stores):
+            self._refuse("it forgets what is assigned to a nonlocal; keep that in the state")
         self._definitions: dict[str, list[Any]] = {}
         for block in self.blocks.values():
             for assignment in block.find_insts(ir.Assign):
@@ -104,10 +123,6 @@ class PythonLower(lowering.Lower):
     def lower_call(self, resty: Any, expr: Any) -> Any:
         called = self.typeof(expr.func.name)
         function, arguments = getattr(called, "typing_key", None), expr.args
-        if is_global_draw(function):
-            self._refuse(
-                "random and np.random ignore the seed there; use the rng that is passed in"
-            )
         if function is eh.exception_check:
             self._refuse("try cannot catch what Python would; test with if")
         if any(function is each for each in _IGNORING_READ_ONLY):
@@ -344,9 +359,6 @@ class PythonLower(lowering.Lower):
             return
         with builder.if_then(condition, likely=False):
             self.call_conv.return_user_exc(builder, error, (message,))
-
-    def _refuse(self, reason: str) -> None:
-        raise errors.UnsupportedError(reason, loc=self.loc)
 
 
 class FormulaLower(PythonLower):

@@ -213,7 +213,7 @@ def _unbox_field(kind: Any, value: Any, c: Any) -> Any:
     """Lists are copied: numba's own way ties them to Python's, and fails on an empty one."""
     if isinstance(kind, types.List):
         size = c.pyapi.list_size(value)
-        made = ListInstance.allocate(c.context, c.builder, kind, size)
+        _, made = ListInstance.allocate_ex(c.context, c.builder, kind, size)
         made.size = size
         with cgutils.for_range(c.builder, size) as loop:
             item = _unbox_field(kind.dtype, c.pyapi.list_getitem(value, loop.index), c)

@@ -29,11 +29,9 @@ class CheckUnbound(FunctionPass):
 
     def run_pass(self, state: Any) -> bool:
         blocks = state.func_ir.blocks
-        uses, graph = analysis.compute_use_defs(blocks), analysis.compute_cfg_from_blocks(blocks)
-        live = analysis.compute_live_map(graph, blocks, uses.usemap, uses.defmap)
         first = blocks[min(blocks)]
         scope, place = first.scope, first.loc
-        doubtful = sorted(live[min(blocks)] & set(state.func_id.code.co_varnames))
+        doubtful = sorted(_read_unset(blocks) & set(state.func_id.code.co_varnames))
         if not doubtful:
             return False
         flags = {name: scope.redefine(f"{name}$is_set", place) for name in doubtful}
@@ -62,3 +60,14 @@ class CheckUnbound(FunctionPass):
             block.body = body
         state.func_ir._definitions = ir_utils.build_definitions(blocks)
         return True
+
+
+def _read_unset(blocks: dict[int, Any]) -> set[str]:
+    """The variables that are live on entry."""
+    uses, graph = analysis.compute_use_defs(blocks), analysis.compute_cfg_from_blocks(blocks)
+    live, size = {label: set(uses.usemap[label]) for label in blocks}, -1
+    while size < (size := sum(map(len, live.values()))):
+        for label in blocks:
+            for following, _ in graph.successors(label):
+                live[label] |= live[following] - uses.defmap[label]
+    return live[min(blocks)]

@@ -153,9 +153,9 @@ class Dependencies:
             self.is_opaque |= is_outside and value.nbytes >= LARGEST_COPIED
             self._arrays += [] if value.dtype.hasobject else [value]
             return list(value.ravel()) if value.dtype.hasobject else ()
-        return self._object_parts(value)
+        return self._object_parts(value, is_outside)
 
-    def _object_parts(self, value: Any) -> Iterable[Any]:
+    def _object_parts(self, value: Any, is_outside: bool) -> Iterable[Any]:
         if isinstance(value, os.PathLike):
             self._paths.add(path := os.fsdecode(value))
             return [os.path.basename(path)]
@@ -190,6 +190,7 @@ class Dependencies:
             self.draws_globally |= is_global_draw(value)
             home = sys.modules.get(getattr(value, "__module__", None) or "")
             return [reduced, home, getattr(value, "__wrapped__", None)]
+        self.is_opaque |= is_outside and not hasattr(value, "__dict__")  # no snapshot holds it
         return [type(value), *(list(p) if isinstance(p, Iterator) else p for p in reduced)]
 
     def _function_parts(self, function: types.FunctionType) -> Iterable[Any]:

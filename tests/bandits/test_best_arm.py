@@ -6,6 +6,7 @@ from scipy import stats
 
 import bandits
 import sims
+from tests.bandits import naive
 
 MEANS = np.array([0.6, 0.5, 0.5, 0.45, 0.4, 0.3, 0.1])
 

@@ -1,3 +1,4 @@
+import io
 import pickle
 
 import pandas as pd
@@ -30,3 +31,10 @@ def test_a_result_shows_itself_safely_in_a_notebook():
     shown = hostile_result()._repr_html_()
     assert "<script" not in shown
     assert "<td>=1+1</td>" in shown
+
+
+def test_it_prints_where_there_is_no_greek(monkeypatch):
+    output = io.TextIOWrapper(io.BytesIO(), "cp1252")
+    monkeypatch.setattr("sys.stdout", output)
+    print(sims.run(Coin(), {"β ≤ 1, café": Guesser()}, 3, compiled=False), flush=True)
+    assert "beta <= 1, café" in output.buffer.getvalue().decode("cp1252")

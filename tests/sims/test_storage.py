@@ -1,5 +1,9 @@
+import contextlib
+import errno
+import itertools
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields
 from pathlib import Path
 
@@ -8,6 +12,7 @@ import pytest
 
 import sims
 from sims import storage
+from sims.locking import locked
 from sims.tables import read_table
 from tests.sims.engine.family import Broken, Walk
 from tests.sims.toys import Coin, Guesser
@@ -103,3 +108,36 @@ def test_what_cannot_be_opened_is_named(tmp_path):
     (folder / "manifest.json").write_text(json.dumps({"format": {"regretlab": storage.FORMAT + 1}}))
     with pytest.raises(sims.InputError, match="upgrade regretlab"):
         sims.load(folder)
+
+
+@pytest.mark.parametrize("renames", range(14))
+def test_results_that_are_set_aside_stay_whole_through_a_kill(renames, tmp_path, monkeypatch):
+    race().save(tmp_path)
+    expected, rename, count = sims.load(tmp_path).finals, Path.rename, itertools.count()
+
+    def dying(path, target):
+        if next(count) == renames:
+            raise KeyboardInterrupt
+        return rename(path, target)
+
+    with monkeypatch.context() as patch, contextlib.suppress(KeyboardInterrupt):
+        patch.setattr(Path, "rename", dying)
+        storage.set_aside(tmp_path)
+    if not (tmp_path / "earlier" / "1").exists():
+        assert sims.load(tmp_path).finals.equals(expected)
+    race(5, 1).save(tmp_path)
+    (earlier,) = (tmp_path / "earlier").iterdir()
+    assert sims.load(earlier).finals.equals(expected)
+
+
+@pytest.mark.parametrize("number", [errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOSYS])
+def test_a_disk_with_no_locks_is_still_usable_and_held(number, tmp_path, monkeypatch):
+    def refuse(*_):
+        raise OSError(number, "no locks")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
+    with locked(tmp_path), ThreadPoolExecutor(1) as other:
+        with pytest.raises(sims.InputError, match="in use"):
+            other.submit(race().save, tmp_path).result()
+        sims.run(Coin(), Guesser(), 3, 2, compiled=False, store=tmp_path).save(tmp_path)
+    assert len(sims.load(tmp_path).finals) == 2

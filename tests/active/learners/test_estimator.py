@@ -1,13 +1,17 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.cluster import KMeans
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import VotingClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import MultinomialNB
-from sklearn.pipeline import make_pipeline
-from sklearn.svm import SVC
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import SVC, LinearSVC
 
 import active
 import sims
@@ -76,3 +80,39 @@ def test_a_study_names_an_estimator(tmp_path):
 def test_a_badly_named_estimator_is_refused(table, message):
     with pytest.raises(sims.InputError, match=message):
         active.Circle(learner=table)
+
+
+def bigrams():
+    return TfidfVectorizer(ngram_range=(2, 2))
+
+
+def first_letters(documents):
+    return [[ord(document[0]) - 100] for document in documents]
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        make_pipeline(active.MinwiseHasher(ngram_range=(2, 2)), LogisticRegression()),
+        make_pipeline(make_union(bigrams(), TfidfVectorizer()), LogisticRegression()),
+        make_pipeline(FunctionTransformer(np.copy), bigrams(), LogisticRegression()),
+        make_pipeline(FunctionTransformer(first_letters), LogisticRegression()),
+        GridSearchCV(make_pipeline(bigrams(), LogisticRegression()), {}, cv=2),
+        CalibratedClassifierCV(make_pipeline(bigrams(), LinearSVC(random_state=0)), cv=2),
+        VotingClassifier([("one", make_pipeline(bigrams(), LogisticRegression()))], voting="soft"),
+    ],
+)
+def test_whatever_reads_text_gives_what_scikit_learn_gives(estimator):
+    texts = [f"{start} at all {n}" for n in range(30) for start in ("not bad", "bad not")]
+    labels = ["good", "poor"] * 30
+    labeller = active.Labeller(texts, learner=estimator).teach(range(40), labels[:40])
+    expected = estimator.fit(texts[:40], labels[:40]).predict_proba(texts[40:])
+    np.testing.assert_allclose(labeller.predict_proba(texts[40:]), expected)
+    result = sims.run(active.Pool(texts, labels, learner=estimator), active.Random(), 20, 1)
+    assert result.summary().query("metric == 'error'")["mean"].item() == 0
+
+
+def test_a_function_of_the_coded_features_still_gets_them():
+    dense = make_pipeline(FunctionTransformer(lambda X: X.toarray()), LogisticRegression())
+    labeller = active.Labeller(["good day", "bad day"] * 3, learner=dense).teach([0, 1], [1, 0])
+    assert labeller.predict(["good", "bad"]).tolist() == [1, 0]

@@ -224,3 +224,39 @@ def test_ctrl_c_does_not_wait_for_the_compiler(command):
     assert process.returncode == 130
     assert "Interrupted" in errors
     assert "Traceback" not in errors
+
+
+ENDLESS = """
+import signal, sims
+from tests.sims.toys import Coin, Guesser
+signal.signal(2, signal.default_int_handler)
+class Endless(Coin):
+    def simulate(self, policy, run):
+        run.tick(1)
+        for _ in range(2**62):
+            run.rng.random()
+sims.run(Endless(), Guesser(), 5, progress=lambda now: now.seconds_left and print(flush=True))
+"""
+
+
+def test_ctrl_c_ends_a_script_whose_plugin_never_returns():
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, "-c", ENDLESS], cwd=ROOT, **pipes) as process:
+        try:
+            process.stdout.readline()
+            process.send_signal(signal.SIGINT)
+            assert process.wait(30) == -signal.SIGINT
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize("module", ["typer", "numpy", "pandas"])
+def test_ctrl_c_during_an_import_leaves_no_traceback(module):
+    script = (
+        "import os, signal, sys; signal.signal(2, signal.default_int_handler)\n"
+        f"sys.addaudithook(lambda _, a: a[:1] == ({module!r},) and os.kill(os.getpid(), 2))\n"
+        "from sims.command import main; main()"
+    )
+    command = [sys.executable, "-c", script, "run", "infinite-arms"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert (done.returncode, "Traceback" in done.stderr) == (130, False)

@@ -122,3 +122,21 @@ def test_the_command_uses_a_scheduler(client, tmp_path, monkeypatch):
         main(["run", str(study), "--out", str(tmp_path / "out"), "--scheduler", address])
     assert client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks) > before
     pd.testing.assert_frame_equal(sims.load(tmp_path / "out").curves, expected.curves)
+
+
+def test_a_worker_on_another_python_is_refused(monkeypatch):
+    monkeypatch.setattr("sims.engine.remote.versions", lambda: ("CPython 3.4", ""))
+    python = "{}.{}".format(*sys.version_info)
+    with (
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
+        pytest.raises(sims.InputError, match=f"CPython {python} and the study CPython 3.4"),
+    ):
+        sims.run(Coin(), Guesser(), 5, executor=pool)
+
+
+def test_a_study_stops_and_says_so_when_its_cluster_has_ended(tmp_path, monkeypatch):
+    monkeypatch.setattr("sims.engine.cluster._CENSUS_SECONDS", 0.2)
+    problem = problem_whose_files_are_gone(tmp_path / "gone", "Slow")
+    with local_client(1) as client, pytest.raises(sims.RegretlabError, match="has had no workers"):
+        threading.Timer(1, client.cluster.scale, [0]).start()
+        sims.run(problem, Guesser(), 1, 100_000, compiled=False, executor=client)

@@ -196,3 +196,10 @@ def test_precision_stops_at_the_cap_and_says_so():
     result = sims.run(Walk(), Guesser(), runs=1005, precision=1e-6)
     assert result.scores["runs"][0] == 1005
     assert "short of precision" in result.notes["note"].iloc[-1]
+
+
+@pytest.mark.parametrize("side", ["horizon", "policies"])
+def test_an_endless_list_is_refused_at_once(side):
+    endless = {"horizon": range(1, 10**12), "policies": iter(Guesser, None)}
+    with pytest.raises(sims.InputError, match="too many cells"):
+        sims.run(Coin(), **{"policies": Guesser(), "horizon": 1, side: endless[side]})

@@ -1,4 +1,4 @@
-"""Nothing that a plug-in does in one run reaches another, and all its randomness follows the seed."""
+"""Nothing that a plug-in does in one run reaches another, and its randomness follows the seed."""
 
 import random
 import types

@@ -56,3 +56,11 @@ def test_parquet_keeps_values_exactly(tmp_path):
     assert list(table.text("date")) == ["2024-02-01", ""]
     assert table.dates("moment")[0] == np.datetime64("2024-02-01T08:00")
     np.testing.assert_array_equal(table.numbers("y"), frame["y"])
+
+
+@pytest.mark.parametrize("frequency", ["M", "Q", "D"])
+def test_a_period_is_the_date_that_it_starts(frequency, tmp_path):
+    periods = pd.period_range("2024-10", periods=2, freq=frequency)
+    pd.DataFrame({"when": periods}).to_parquet(tmp_path / "periods.parquet")
+    texts = read_table(tmp_path / "periods.parquet").text("when")
+    assert list(texts) == list(periods.start_time.strftime("%Y-%m-%d"))
