@@ -43,8 +43,8 @@ HELPERS = [
     ("", "c = classmethod(lambda cls: SCALE)", "self.c()"),
     ("", "c = functools.cached_property(lambda self: SCALE)", "self.c"),
     ("", "c: tuple = (1, SCALE)", "self.c[1]"),
-    ("", "n: int = 2", "SCALE * self.n ** -1 * 2"),
-    ("", "n: int = 2", "SCALE * self.n ** 64 / 2.0 ** 64"),
+    ("", "two: int = 2", "SCALE * self.two ** -1 * 2"),
+    ("", "two: int = 2", "SCALE * self.two ** 64 / 2.0 ** 64"),
 ]
 
 # Code before the class, the body of start, and the names of the pulls and the totals.
