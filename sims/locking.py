@@ -53,11 +53,14 @@ def _acquired(path: Path) -> Any:
     lock: Any = filelock.FileLock(path)
     try:
         lock.acquire(blocking=False)
+        if not isinstance(lock, filelock.SoftFileLock):
+            return lock
+        lock.release()  # filelock's own stand-in, which older versions let a second process remove
     except OSError as error:
         if error.errno not in _CANNOT_LOCK:
             raise
-        # Some network disks have no locks, so a file's existence stands in. Its first try only
-        # clears one that a dead process left.
-        lock = filelock.SoftFileLock(path.with_suffix(".held"))
-        lock.acquire(timeout=0.2)
+    # Some network disks have no locks, so a file's existence stands in. Its first try only clears
+    # one that a dead process left.
+    lock = filelock.SoftFileLock(path.with_suffix(".held"))
+    lock.acquire(timeout=0.2)
     return lock

@@ -54,13 +54,14 @@ class Log(list):
 
 @dataclass(frozen=True)
 class Spy(active.Margin):
-    """Keeps each run's view, and the number of labels at each update."""
+    """Keeps each run's view, and the number of labels at each update of the latest run."""
 
     views: object = field(default_factory=Log, repr=False)
     updates: object = field(default_factory=Log, repr=False)
 
     def start(self, view, rng):
         self.views.append(view)
+        self.updates.clear()
 
     def update(self, state, view, first, rng):
         self.views[-1] = view
