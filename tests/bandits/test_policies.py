@@ -7,6 +7,7 @@ from scipy import optimize, special, stats
 import bandits
 import sims
 from bandits.divergences import beta_upper_quantile, kl_upper
+from bandits.elimination import Elimination
 from bandits.reproductions import finite_arms, reference_rows, reproduce_row
 from bandits.rounding import ceil_power, floor_power
 from tests.bandits import naive
@@ -35,25 +36,46 @@ def test_conforms_compiled_and_not(policy):
     assert sims.check_policy(policy)
 
 
+def share_of_chance(policy, is_growing, horizon=600, runs=4):
+    """Regret, over that expected of uniform pulls among the very arms that each run meets."""
+    problem = bandits.InfiniteArms(1, bandits.Empirical([0.05, 0.95]))
+    wrapped = bandits.GrowingArms(policy) if is_growing else bandits.FirstArms(policy, arms=6)
+    rounds = np.arange(1, horizon + 1)
+    in_play = np.ceil(np.sqrt(rounds)).astype(int) if is_growing else np.full(horizon, 6)
+    chance = 0.0
+    for run in range(runs):
+        gaps = 0.9 * (sims.run_streams(1, run)[0].random(in_play[-1]) < 0.5)
+        chance += (gaps.cumsum()[in_play - 1] / in_play).sum() / runs
+    return mean_regret(problem, wrapped, horizon, runs, compiled=False) / chance
+
+
 @pytest.mark.parametrize("policy", FINITE, ids=name)
 def test_finite_policies_beat_chance_inside_the_wrappers(policy):
-    policy = bandits.UCBE(5) if name(policy) == "UCBE" else policy
-    problem, options = bandits.InfiniteArms(), {"runs": 4, "compiled": False}
-    assert mean_regret(problem, bandits.FirstArms(policy, arms=6), 600, **options) < 0.47 * 600
+    policy = bandits.UCBE(2) if name(policy) == "UCBE" else policy
+    assert share_of_chance(policy, is_growing=False) < 0.8
     if policy.takes_new_arms:
-        assert mean_regret(problem, bandits.GrowingArms(policy), 600, **options) < 0.47 * 600
+        assert share_of_chance(policy, is_growing=True) < 0.8
     else:
         with pytest.raises(sims.InputError, match="cannot take new arms"):
-            problem.bind(bandits.GrowingArms(policy), 600)
+            bandits.InfiniteArms().bind(bandits.GrowingArms(policy), 600)
+
+
+@pytest.mark.parametrize("is_growing", [False, True])
+def test_uniform_pulls_do_not_beat_chance(is_growing):
+    assert share_of_chance(bandits.EpsilonGreedy(1), is_growing) == pytest.approx(1, abs=0.08)
 
 
 @pytest.mark.parametrize("policy", FINITE, ids=name)
 def test_no_arm_is_favoured_for_its_position(policy):
     problem = bandits.BernoulliArms([0.5, 0.5, 0.5, 0.5, 0.0])
     policy = bandits.UCBE(2) if name(policy) == "UCBE" else policy
-    shares = sims.run(problem, policy, 60, runs=4000, seed=1, jobs=1).charts["y"].to_numpy()
-    assert shares.sum() == pytest.approx(1)
-    np.testing.assert_allclose(shares[:4], shares[:4].mean(), atol=0.025)
+    # A long run hides the order of the first pulls and of early ties. A schedule needs a long one.
+    for horizon in (60,) if isinstance(policy, Elimination) else (2, 7, 60):
+        result = sims.run(problem, policy, horizon, runs=20_000, seed=1, jobs=1)
+        shares = result.charts["y"].to_numpy()
+        assert shares.sum() == pytest.approx(1)
+        # No share in [0, 1] with a mean of 1/4 has a variance above 3/16.
+        np.testing.assert_allclose(shares[:4], shares[:4].mean(), atol=4 * (3 / 16 / 20_000) ** 0.5)
 
 
 @pytest.mark.parametrize(
@@ -213,6 +235,7 @@ def test_explore_then_commit_matches_its_closed_form():
     good, bad = stats.binom(5, 0.6).pmf(range(6)), stats.binom(5, 0.4).pmf(range(6))
     wrong = (np.triu(np.outer(good, bad), 1).sum() + good @ bad / 2) * 100
     assert regrets.mean() == pytest.approx(0.2 * (5 + wrong), abs=4 * stats.sem(regrets))
+    assert set(regrets.round(9)) == {1, 21}  # the mean alone hardly moves with one round more
 
 
 def test_doubling_is_the_sum_of_fresh_starts():
@@ -248,14 +271,21 @@ def test_moss_plus_plus_matches_a_plain_twin():
     assert stats.ttest_ind(ours, theirs, equal_var=False).pvalue > 1e-3
 
 
-def test_ucb1_index_agrees_with_river():
+@pytest.mark.parametrize(("exploration", "agrees"), [(None, True), (1.9, False), (2.1, False)])
+def test_ucb1_index_agrees_with_river(exploration, agrees):
+    """River plays, so that the pulls grow uneven and the bonus decides."""
     river = pytest.importorskip("river.bandit")
-    peer, rng, rewards = river.UCB(delta=1), np.random.default_rng(0), [[], [], []]
-    for t in range(60):
-        rewards[t % 3].append(rng.random())
-        peer.update(t % 3, rewards[t % 3][-1])
-    indices = [bandits.UCB1().index(20, np.mean(each), np.var(each), 60) for each in rewards]
-    assert peer.pull([0, 1, 2]) == np.argmax(indices)
+    peer, rng, rewards = river.UCB(delta=1, seed=0), np.random.default_rng(0), [[], [], []]
+    policy, ours, theirs = bandits.UCB1(exploration) if exploration else bandits.UCB1(), [], []
+    for t in range(200):
+        arm = peer.pull([0, 1, 2])
+        if t >= 3:
+            indices = [policy.index(len(own), np.mean(own), np.var(own), t) for own in rewards]
+            ours.append(np.argmax(indices))
+            theirs.append(arm)
+        rewards[arm].append(rng.beta(1 + arm, 2))
+        peer.update(arm, rewards[arm][-1])
+    assert (ours == theirs) == agrees
 
 
 def test_ucb1_index_agrees_with_mabwiser():
