@@ -8,7 +8,8 @@ import pytest
 
 import bandits
 import sims
-from bandits.shortcuts.sweep import new_sweep
+from bandits.policy import UNTIL_FAILURE
+from bandits.shortcuts.sweep import Sweep, new_sweep
 
 
 @dataclass(frozen=True)
@@ -111,3 +112,50 @@ def test_a_sweep_stops_where_pulling_in_order_does_or_changes_nothing(seed, budg
     assert made > 300 or (sweep.seen > 3).any()
     np.testing.assert_array_equal(state.tallies.pulls, pulls)
     np.testing.assert_array_equal(state.tallies.totals, wins)
+
+
+@np.errstate(over="ignore")
+def test_a_reward_that_a_sweep_has_looked_at_is_never_drawn_again(monkeypatch):
+    """Sweeps are given up for their rewards, so fresh ones would be biased, too little to see."""
+    means, sweeps, looked, redrawn = np.linspace(0.01, 0.99, 50), [], set(), []
+    reward, draw_many = Sweep.reward, bandits.Bernoulli.draw_many
+
+    def look(self, arm, pull):
+        sweeps.append(self)
+        looked.add((arm, pull))
+        return reward(self, arm, pull)
+
+    def draw(self, mean, pulls, rng):
+        arm = means.searchsorted(mean)
+        redrawn.append(bool(sweeps) and (arm, sweeps[0].positions[arm]) in looked)
+        return draw_many(self, mean, pulls, rng)
+
+    monkeypatch.setattr(Sweep, "reward", look)
+    monkeypatch.setattr(bandits.Bernoulli, "draw_many", draw)
+    curves(bandits.BernoulliArms(means), bandits.UCB1(), 6000, runs=1, compiled=False)
+    assert len(sweeps) > len(looked) > 0  # some were given up, and read again
+    assert not any(redrawn)
+
+
+@pytest.mark.parametrize("exploration", [0, 2])
+def test_a_skipped_arm_would_lead_throughout_with_the_worst_luck(exploration):
+    """Luck so bad is too rare for a comparison of laws to meet."""
+    means, horizon, rng = np.array([0.2, 0.45, 0.55]), 20_000, np.random.default_rng(0)
+    policy = bandits.UCB1() if exploration else bandits.Greedy()
+    policy = bandits.BernoulliArms(means).bind(policy, horizon).policy
+    state, pulls, wins, skips = policy.start(3), np.full(3, 20.0), 20 * means, 0
+    for arm in range(3):
+        policy.learn(state, arm, 20, wins[arm], wins[arm], rng)
+    while (t := int(pulls.sum())) < horizon:
+        arm, run, flags = policy.plan(state, t, horizon - t, rng)
+        more = np.outer(np.arange(run), np.eye(3)[arm])
+        worst, levels = wins + more * bool(flags & UNTIL_FAILURE), np.log(t + more.sum(axis=1))
+        indices = worst / (pulls + more) + np.sqrt(exploration * levels[:, None] / (pulls + more))
+        assert (indices[:, arm] == indices.max(axis=1)).all()
+        rewards = rng.random(run) < means[arm]
+        if flags & UNTIL_FAILURE and not rewards.all():
+            rewards = rewards[: rewards.argmin() + 1]
+        policy.learn(state, arm, len(rewards), rewards.sum(), rewards.sum(), rng)
+        pulls[arm], wins[arm] = pulls[arm] + len(rewards), wins[arm] + rewards.sum()
+        skips += run > 1
+    assert skips > 10
