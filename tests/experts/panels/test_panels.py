@@ -62,6 +62,15 @@ def test_generated_panels_have_their_stated_rates():
     assert final["mistakes"] - final["regret"] == 3
 
 
+def test_the_best_expert_switches_at_even_intervals():
+    panel, rng = experts.SwitchingExperts(5, 0, 1, switches=3), np.random.default_rng(0)
+    state, votes, right = panel.start(200, rng), np.zeros(5), []
+    for t in range(200):
+        panel.advise(state, t, votes, rng)
+        right += np.flatnonzero(votes == panel.reveal(state, t, None, rng)).tolist()
+    assert (np.flatnonzero(np.diff(right)) + 1).tolist() == [50, 100, 150]
+
+
 def test_a_generated_panel_is_never_in_memory_whole():
     panel, rule = experts.NoisyForecasts(3000), experts.MLPoly()
     sims.run(panel, rule, horizon=10, runs=1)

@@ -3,6 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 from scipy.integrate import quad
+from scipy.stats import binomtest
 
 import experts
 from experts.rules.squint import log_evidence
@@ -22,6 +23,8 @@ ON_FORECASTS = [
     (experts.Squint(), partial(twins.play, twins.squint)),
     (experts.AdaHedge(), partial(twins.play, twins.ada_hedge)),
     (experts.EWA(), twins.tuned_ewa),
+    (experts.FixedShare(0.05), twins.tuned_share),
+    (experts.Ridge(), twins.tuned_ridge),
     (experts.OGD(), twins.ogd),
     (experts.Ridge(2.0), twins.ridge),
     (experts.VovkAzouryWarmuth(2.0), partial(twins.ridge, counts_today=True)),
@@ -55,13 +58,14 @@ def test_a_majority_follows_the_weights(rule, factor):
 
 
 def test_ties_are_broken_at_random():
-    firsts = [vote(experts.WeightedMajority(), [[0, 1]], [1], seed)[0] for seed in range(40)]
-    assert 8 < sum(firsts) < 32
+    votes = vote(experts.WeightedMajority(), np.tile([0.0, 1], (2000, 1)), np.full(2000, np.nan))
+    assert binomtest(int(votes.sum()), 2000, 0.5).pvalue > 1e-3
 
 
 def test_randomised_majority_draws_by_weight():
-    x, y = np.tile([1.0, 0, 0, 0], (2000, 1)), np.full(2000, np.nan)
-    assert vote(experts.RandomisedWeightedMajority(), x, y).mean() == pytest.approx(0.25, abs=0.03)
+    x, y = np.tile([1.0, 0, 0, 0], (2001, 1)), np.append(1, np.full(2000, np.nan))
+    votes = vote(experts.RandomisedWeightedMajority(0.5), x, y)[1:]
+    assert binomtest(int(votes.sum()), 2000, 1 / (1 + 3 * 0.5)).pvalue > 1e-3
 
 
 def test_the_perturbed_leader_has_laplace_odds():
@@ -85,7 +89,10 @@ def test_perceptron():
 
 @pytest.mark.parametrize(
     ("regret", "squares"),
-    [(0, 0), (1e-5, 1e-9), (3, 20), (-3, 20), (40, 10), (-900, 100), (1200, 300), (300, 4000)],
+    [
+        *[(0, 0), (9e-7, 9e-13), (1e-5, 1e-9)],
+        *[(3, 20), (-3, 20), (40, 10), (-900, 100), (1200, 300), (300, 4000)],
+    ],
 )
 def test_squints_integral(regret, squares):
     rates = np.linspace(0, 0.5, 1001)

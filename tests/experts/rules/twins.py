@@ -1,5 +1,7 @@
 """Each rule from its formula, recomputed from the whole past in every round."""
 
+from functools import partial
+
 import numpy as np
 from scipy.integrate import quad
 from scipy.special import logsumexp, softmax
@@ -74,7 +76,21 @@ def tuned_ewa(x, y):
     def weigher(boldness):
         return lambda r: ewa(r, boldness / np.sqrt((r**2).mean(1).sum()))
 
-    grid = np.array([play(weigher(2.0**p), x, y) for p in [*range(10), -2, -1]])
+    return best_so_far([play(weigher(2.0**p), x, y) for p in [*range(10), -2, -1]], y)
+
+
+def tuned_share(x, y):
+    weighers = [partial(fixed_share, share=share) for share in (1e-4, 1e-3, 1e-2, 1e-1)]
+    return best_so_far([play(weigh, x, y) for weigh in weighers], y)
+
+
+def tuned_ridge(x, y):
+    unit = np.mean((x[0] - y[0]) ** 2)
+    return best_so_far([ridge(x, y, unit * 10.0**p) for p in [*range(1, 7), -3, -2, -1, 0]], y)
+
+
+def best_so_far(candidates, y):
+    grid = np.array(candidates)
     leaders = np.append(0, ((grid - y) ** 2).cumsum(1).round(10).argmin(0)[:-1])
     return grid[leaders, np.arange(len(y))]
 
