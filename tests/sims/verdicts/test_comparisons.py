@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 import sims
+from sims.verdicts import comparisons
 from sims.verdicts.cells import Cells
-from sims.verdicts.comparisons import comparison
 from tests.sims.results import cell, result_of
 
 
@@ -39,6 +39,10 @@ def test_differences_are_bonferronis_paired_t_when_symmetric(rng):
         assert (len(table), row.policy, row.against, row.verdict) == (pairs, "a", "b", "better")
         assert row.p_value == pytest.approx(pairs * peer.pvalue)
         assert (row.low, row.high) == pytest.approx(peer.confidence_interval(1 - 0.05 / pairs))
+    row = result.ranking().iloc[1]
+    assert (-row.difference_high, -row.difference_low) == pytest.approx(
+        peer.confidence_interval(1 - 0.05 / 3)
+    )
 
 
 def test_equal_policies_are_seldom_told_apart(rng):
@@ -48,8 +52,7 @@ def test_equal_policies_are_seldom_told_apart(rng):
     for _ in range(400):
         values = rng.lognormal(size=(8, 100))
         template.finals["value"], template.scores["mean"] = values.ravel(), values.mean(axis=1)
-        best, *others = Cells(template).race("P", 1000)
-        wrong += any(comparison(other, best, 28)["verdict"] == "worse" for other in others)
+        wrong += "worse" in set(comparisons.ranking(Cells(template))["verdict"])
     assert wrong <= 0.05 * 400
 
 
@@ -65,6 +68,7 @@ def test_one_random_run_has_no_interval_and_says_so():
 def test_runs_that_all_agree_fall_back_on_the_sign_test(runs, verdict):
     result = result_of(cell("a", np.full(runs, 0.1)), cell("b", np.full(runs, 0.7)))
     assert list(result.compare()["verdict"]) == [verdict]
+    assert result.compare()["p_value"][0] == pytest.approx(stats.binomtest(0, runs).pvalue)
 
 
 def test_deterministic_cells_are_paired_over_blocks_of_rounds(rng):

@@ -18,3 +18,4 @@ def test_intervals_cover_real_regret_at_100_runs():
         student = np.mean(stats.ttest_1samp(samples, truth, axis=1).pvalue > 0.05)
         print(f"\n{name}: {covered:.1%}, Student's {student:.1%}")
         assert 0.94 <= covered <= 0.97
+        assert covered > student  # which is in that range too, with no allowance for skew
