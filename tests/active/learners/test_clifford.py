@@ -2,7 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
-from scipy import sparse, special
+from scipy import sparse, special, stats
 
 import active
 import sims
@@ -92,9 +92,10 @@ def test_imagining_a_label_leaves_the_model_alone():
 
 def test_uncertainty_sampling_saves_labels_on_a_circle():
     pool = active.Circle(learner=active.CliffordNetwork(), initial=30)
-    result = sims.run(pool, [active.Random(), active.Margin()], horizon=100, runs=5, jobs=1)
-    random, margin = result.summary().query("metric == 'error'")["mean"]
-    assert margin < random < 0.1
+    result = sims.run(pool, [active.Random(), active.Margin()], horizon=100, runs=10, jobs=1)
+    random, margin = result.finals.query("metric == 'error'")["value"].to_numpy().reshape(2, -1)
+    assert stats.ttest_rel(margin, random, alternative="less").pvalue < 0.01
+    assert random.mean() < 0.1
 
 
 def test_sizes_past_the_limits_are_refused():

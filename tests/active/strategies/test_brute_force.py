@@ -7,8 +7,8 @@ import pytest
 from scipy.sparse import csr_matrix
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
-from scipy.stats import entropy
-from sklearn.linear_model import LogisticRegression
+from scipy.stats import chisquare, entropy, sem
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics.pairwise import cosine_similarity
 
 import active
@@ -166,8 +166,12 @@ def test_committee_draws_from_the_laplace_posterior():
 
 def test_committee_for_regression_tracks_the_predictive_variance():
     X, y = blobs(0)
-    ratios = scores(X, y, active.Committee(2000)) / np.expm1(scores(X, y, active.DOptimal()))
-    assert ratios.std() < 0.1 * ratios.mean()
+    fit, known, rest = Ridge().fit(X[:LABELS], y[:LABELS]), *np.split(extended(X), [LABELS])
+    squares = np.sum((fit.predict(X[:LABELS]) - y[:LABELS]) ** 2) + fit.coef_ @ fit.coef_
+    covariance = squares / (LABELS - 1) * np.linalg.inv(known.T @ known + np.eye(4))
+    wanted = np.diag(rest @ covariance @ rest.T)
+    error = np.sqrt(2 / 2000)  # of a normal sample's variance, as a share of it
+    np.testing.assert_allclose(scores(X, y, active.Committee(2000)), wanted, rtol=4 * error)
 
 
 @pytest.mark.parametrize(
@@ -182,14 +186,15 @@ def test_naive_bayes_posteriors(learner):
         np.testing.assert_allclose((drawn / fit).var(axis=0), 0.1, rtol=0.25)
         errors = (np.array([each.sums for each in draws]) - model.sums) ** 2 * fit * 20
         np.testing.assert_allclose(errors.mean(axis=0), 20 / 18, rtol=0.25)
+        assert errors.mean() == pytest.approx(20 / 18, abs=4 * sem(errors, axis=None))
         return
     is_words = isinstance(learner, active.MultinomialNB)
     link = np.exp if is_words else lambda odds: 1 / (1 + np.exp(-odds))
     total = model.sums.sum(axis=1, keepdims=True) + 12 if is_words else 22
     np.testing.assert_allclose(link(drawn).mean(axis=0), link(fit), atol=0.015)
-    np.testing.assert_allclose(
-        link(drawn).var(axis=0), link(fit) * (1 - link(fit)) / (total + 1), rtol=0.4
-    )
+    errors = (link(drawn) - link(fit)) ** 2 * (total + 1) / (link(fit) * (1 - link(fit)))
+    np.testing.assert_allclose(errors.mean(axis=0), 1, rtol=0.4)
+    assert errors.mean() == pytest.approx(1, abs=4 * sem(errors.mean(axis=(1, 2))))
 
 
 @pytest.mark.parametrize("density", ["cosine", "distance"])
@@ -217,6 +222,12 @@ def test_k_centre():
     for _ in range(10):
         chosen.append(cdist(X, X[chosen]).min(axis=1).argmax())
     assert taught(X, y, active.KCentre()).suggest(10).tolist() == chosen[LABELS:]
+
+
+def test_random_picks_every_row_alike():
+    labeller = taught(*blobs(2, rows=LABELS + 5), active.Random())
+    picks = [labeller.suggest(1)[0] - LABELS for _ in range(500)]
+    assert chisquare(np.bincount(picks, minlength=5)).pvalue > 1e-3
 
 
 def test_diverse_batches():
