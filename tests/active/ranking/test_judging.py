@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 import active
 import sims
@@ -44,8 +45,14 @@ def test_varying_answers_are_asked_again_and_outvote_errors():
 
 
 def test_neither_numbering_nor_side_is_favoured():
-    firsts = [active.rank(3, lambda i, j: True, seed=seed)[0] for seed in range(90)]
-    assert np.bincount(firsts).min() > 15
+    """Each is tested alone, since either shuffle hides the want of the other."""
+    firsts = [active.rank(3, lambda i, j: True, budget=0, seed=seed)[0] for seed in range(150)]
+    assert stats.chisquare(np.bincount(firsts, minlength=3)).pvalue > 1e-3
+    # QuickSort names its pivot second, and the first round has one pivot.
+    answers = []
+    active.rank(201, lambda i, j: True, 200, answers=answers, ranker=active.QuickSort())
+    pivot = np.bincount(np.ravel(answers)).argmax()
+    assert stats.binomtest(sum(first == pivot for first, _ in answers), 200).pvalue > 1e-3
 
 
 def test_a_seed_repeats_its_order():

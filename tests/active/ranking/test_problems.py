@@ -1,8 +1,10 @@
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import special, stats
 
 import active
 import sims
@@ -80,14 +82,25 @@ def test_quicksort_costs_what_a_plain_one_does():
 
 @pytest.mark.parametrize("distance", [1, 5, 40])
 def test_flips_have_their_stated_chance_and_are_independent(distance):
-    problem = active.PlantedOrder(5000, flips=0.1, blur=5)
+    problem, pairs = active.PlantedOrder(20_100, flips=0.1, blur=5), 20_000
     problem = type("Fast", (), {**vars(problem), "chances": problem.chances})
-    with np.errstate(all="ignore"):
-        flips = np.array(
-            [active.PlantedOrder.upset(problem, 7, k, k + distance) for k in range(4900)]
-        )
-    assert flips.mean() == pytest.approx(0.1 + 0.4 * np.exp(-distance / 5), abs=0.025)
-    assert abs(np.corrcoef(flips[1:], flips[:-1])[0, 1]) < 0.05
+
+    @np.errstate(all="ignore")
+    def flips(ahead, behind):
+        upset = partial(active.PlantedOrder.upset, problem, 7)
+        return np.array([upset(k + ahead, k + distance + behind) for k in range(1, pairs + 1)])
+
+    own = flips(0, 0)
+    assert stats.binomtest(int(own.sum()), pairs, 0.1 + 0.4 * np.exp(-distance / 5)).pvalue > 1e-3
+    for shift in (1, 1), (0, 1), (-1, 0), (-1, 1):  # the same gap, either item, or the same sum
+        assert abs(np.corrcoef(own, flips(*shift))[0, 1]) < 4 / np.sqrt(pairs)
+
+
+def test_bradley_terry_strengths_are_normal_with_their_stated_spread():
+    problem = active.BradleyTerry(2000, spread=1.5)
+    hidden = problem.draw(np.random.default_rng(0))
+    behind = special.logit([problem.upset(hidden, 0, item) for item in range(2000)])
+    assert stats.kstest(behind - behind.mean(), stats.norm(0, 1.5).cdf).pvalue > 1e-3
 
 
 def test_bradley_terry_answers_are_fresh_and_regret_is_their_expectation():

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import active
 import sims
@@ -124,6 +125,24 @@ def test_moves_end_where_no_single_move_gains():
     for item, place in itertools.product(order, range(15)):
         rest = [other for other in order if other != item]
         assert naive.cost(wins, [*rest[:place], item, *rest[place:]]) >= naive.cost(wins, order)
+
+
+def test_no_single_move_improves_the_defaults_order():
+    wins, answers, heard = naive.tournament(40, 0.3, seed=0), [], np.zeros((40, 40))
+    order = list(active.rank(40, lambda i, j: wins[i, j], 300, answers=answers))
+    heard[tuple(np.transpose(answers))] = 1
+    for item, place in itertools.product(order, range(40)):
+        rest = [other for other in order if other != item]
+        assert naive.cost(heard, [*rest[:place], item, *rest[place:]]) >= naive.cost(heard, order)
+
+
+def test_the_default_asks_its_share_of_far_pairs():
+    ranker, answers = active.DistanceBiased(far=0.4), no_answers(4000, 1000, True)
+    ranker.choose(ranker.start(answers), answers, np.random.default_rng(0))
+    far = np.sum(abs(answers.winners[:1000] - answers.losers[:1000]) > 1)
+    distances = np.arange(2, 4000)  # log-uniform, and dropped if they pass an end
+    chance = np.log1p(1 / distances) @ (1 - distances / 4000) / np.log(4000)
+    assert stats.binomtest(far, 400, chance).pvalue > 1e-3
 
 
 @dataclass(frozen=True)

@@ -51,13 +51,15 @@ def test_lopsided_results_still_reach_the_maximum(prior, seed):
     np.testing.assert_allclose(slope, fit.strengths / prior**2, atol=1e-6)
 
 
-@pytest.mark.parametrize(("most_exact", "tolerance"), [(3000, 1e-8), (10, 0.08)])
+@pytest.mark.parametrize(("most_exact", "tolerance"), [(3000, 1e-8), (10, 0.025)])
 def test_standard_errors_match_the_inverse_hessian(monkeypatch, most_exact, tolerance):
+    """With few matches an item, so that the prior and the opponents' own errors both count."""
     monkeypatch.setattr(uncertainty, "MOST_EXACT", most_exact)
-    fit = active.fit_strengths(*naive.matches(100, 700, seed=2))
-    centre = np.eye(100) - 1 / 100
+    fit = active.fit_strengths(*naive.matches(400, 800, seed=2))
+    centre = np.eye(len(fit.items)) - 1 / len(fit.items)
     expected = np.sqrt(np.diag(centre @ np.linalg.inv(hessian(fit)) @ centre))
     np.testing.assert_allclose(fit.stderr, expected, rtol=tolerance)
+    assert np.mean(fit.stderr / expected) == pytest.approx(1, abs=2 / 400)  # centring is rough
     pairs = fit.next_pairs(20)
     assert len({*pairs["first"], *pairs["second"]}) > 15
 
