@@ -77,6 +77,16 @@ def test_siri_matches_a_plain_twin():
     assert stats.ks_2samp(result.finals["value"], theirs).pvalue > 1e-3
 
 
+def test_the_bonuses_are_those_of_the_papers():
+    ucbe = bandits.BestArm(bandits.BernoulliArms(MEANS)).bind(bandits.UCBE(), 60).policy
+    a = 25 * (60 - 7) / (36 * np.sum(np.maximum(0.6 - MEANS, 0.1) ** -2))
+    assert ucbe.index(4, 0.5, 0, 9) == pytest.approx(0.5 + math.sqrt(a / 4))
+    siri = bandits.BestArm(bandits.InfiniteArms()).bind(bandits.SiRI(), 3000).policy
+    level = math.log(4**4 / (8 * 0.01)) / 8
+    assert siri.sample == math.ceil(0.3 * math.sqrt(3000))
+    assert siri.index(8, 0.5, 0, 9) == pytest.approx(0.5 + 2 * math.sqrt(level) + 2 * level)
+
+
 def test_too_few_pulls_and_changing_arms_are_refused():
     with pytest.raises(sims.InputError, match="raise the horizon"):
         bandits.BestArm(bandits.BernoulliArms(MEANS)).bind(bandits.SuccessiveHalving(), 20)

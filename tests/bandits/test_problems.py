@@ -1,5 +1,6 @@
 import math
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -54,9 +55,9 @@ def test_a_discrete_distribution_gives_only_its_own_values():
 
 
 def test_an_estimated_tail_is_close_and_says_so():
-    means = stats.beta(1, 2).rvs(200_000, random_state=0)
+    means = 1 - np.sqrt(np.linspace(0, 1, 200_000))  # exact quantiles, so no noise hides a bias
     match = bandits.InfiniteArms(reservoir=bandits.Empirical(means)).bind(bandits.UCBF(), 100)
-    assert float(match.told[1].split()[2]) == pytest.approx(2, abs=0.4)
+    assert float(match.told[1].split()[2]) == pytest.approx(2, rel=0.02)
     assert match.told[1].endswith("(estimated)")
 
 
@@ -114,6 +115,15 @@ def test_changing_arms_are_scored_against_each_rounds_best():
 def test_drifting_means_stay_uniform():
     regrets = naive.finals(bandits.DriftingArms(3, step=0.1), Always(), 100, 300, compiled=False)
     assert regrets.mean() == pytest.approx(100 * (3 / 4 - 1 / 2), abs=4 * stats.sem(regrets))
+
+
+def test_drifting_means_take_steps_of_the_size_given_and_are_reflected():
+    rng, arms = np.random.default_rng(0), SimpleNamespace(count=4000, means=np.full(4000, 0.5))
+    bandits.DriftingArms(step=0.1).change(arms, 1, rng)
+    assert arms.means.std() == pytest.approx(0.1, rel=0.03)
+    arms.means[:] = 1
+    bandits.DriftingArms(step=0.1).change(arms, 1, rng)
+    assert stats.kstest(1 - arms.means, stats.uniform(0, 0.1 * 3**0.5).cdf).pvalue > 1e-3
 
 
 def test_a_skip_never_crosses_a_switch():
