@@ -6,13 +6,16 @@ from typing import Annotated
 
 import typer
 
+from sims.command.reading import paths, reads_tables
 from sims.command.terminal import say, warn
 from sims.errors import InputError
+from sims.tables.options import ReadOptions
 
 _SENTENCE_SUFFIXES = (".conll", ".conllu")
 DEFAULT_COUNT = 20
 
 
+@reads_tables
 def suggest(
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="A table; rows with an empty label are the pool.")
@@ -36,18 +39,21 @@ def suggest(
         list[str] | None, typer.Option(metavar="COLUMN", help="Learn from this raw text alone.")
     ] = None,
     ignore: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help="Not a feature. May be repeated.")
+        list[str] | None, typer.Option(metavar="COLUMN", help="Not a feature.")
     ] = None,
     keep: Annotated[
         list[str] | None,
         typer.Option(metavar="COLUMN", help="A feature, though it looks like an id or a date."),
     ] = None,
-    header: Annotated[bool, typer.Option(help="Without one, columns are called 1, 2, …")] = True,
+    categories: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Categories, though they look like numbers."),
+    ] = None,
     strategy: Annotated[
-        str | None, typer.Option(show_default="Margin", help="A name, or file.py:Class.")
+        str | None, typer.Option(show_default="Margin", help="Name(…), or file.py:Class.")
     ] = None,
     learner: Annotated[
-        str | None, typer.Option(show_default="Logistic", help="A name, or file.py:Class.")
+        str | None, typer.Option(show_default="Logistic", help="Name(…), or file.py:Class.")
     ] = None,
     relevant: Annotated[
         str | None, typer.Option(metavar="CLASS", help="Choose the rows likeliest to be this.")
@@ -63,6 +69,8 @@ def suggest(
     ] = False,
     seed: Annotated[int, typer.Option(min=0, help="For ties and random choices.")] = 0,
     max_hours: Annotated[float, typer.Option(min=0.001, help="Refuse longer work.")] = 1.0,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Choose the rows that are most worth labelling next. The input is never changed."""
     if more_labels and not labels:
@@ -70,32 +78,37 @@ def suggest(
             f"{more_labels[0]} is one file too many: filled-in batches go after --labels, and the "
             "output's name after --out"
         )
-    batches = [*(labels or ()), *(more_labels or ())]
+    batches = paths([*(labels or ()), *(more_labels or ())])
     if sentences or file.suffix.lower() in _SENTENCE_SUFFIXES:
         from active.sequences.suggesting import suggest_sentences
 
         if predict or text or strategy or learner or relevant:
-            raise InputError("for sentences, the options are -n, --out, --labels and --seed")
-        told = suggest_sentences(file, count or DEFAULT_COUNT, out, batches, seed=seed)
+            raise InputError(
+                "for sentences, the options are -n, --out, --labels, --seed and --encoding"
+            )
+        notes: list[str] = []
+        told = suggest_sentences(
+            file, count or DEFAULT_COUNT, out, batches, seed, reading.encoding, notes
+        )
+        for note in notes:
+            warn(note)
         # Sentences keep their tabs and go as they are, unless to a terminal.
         (say if out or sys.stdout.isatty() else typer.echo)(told.removesuffix("\n"))
         return
     if label is None:
         raise InputError("name the column that holds the labels, or will, with --label COLUMN")
 
+    from active.features.files import Asked
     from active.suggesting.tables import Request, carry_out
 
     request = Request(
         path=file,
-        label=label,
+        columns=Asked(label, text, ignore, keep, categories),
         count=count,
         out=out,
         batches=batches,
         predict=predict,
-        text=text or (),
-        ignore=ignore or (),
-        keep=keep or (),
-        header=header,
+        reading=reading,
         strategy=strategy,
         learner=learner,
         relevant=relevant,

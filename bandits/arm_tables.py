@@ -1,90 +1,142 @@
-"""Arms from a user's table: a column of means, or of successes and of trials."""
+"""Arms from a user's table: a column of means, of successes and of trials, or a log of events."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from sims import Floats, InputError
+from sims import Floats, InputError, Ints
+from sims.tables.names import is_named
+from sims.tables.options import ReadOptions, keep_notes
 
 if TYPE_CHECKING:
-    from sims.tables import Table
+    from sims.tables import Roles, Table
 
-_MEANS = ("mean", "means", "rate", "probability", "p", "ctr", "conversion rate")
-_SUCCESSES = ("successes", "success", "wins", "clicks", "conversions", "likes")
-_TRIALS = ("trials", "pulls", "impressions", "views", "visits", "visitors", "votes", "n")
+_MEANS = ("means?", "rate|probability|p|ctr|conversion rate")
+_SUCCESSES = ("success(?:es)?", "wins|clicks|conversions|likes")
+_TRIALS = ("trials", "pulls|impressions", "views|visits|visitors|votes", "n")
+_REWARDS = r"(?:is )?(?:reward|click|clicked|converted|conversion|outcome|purchased?|success)"
+_ARMS = r"(?:arm|action|variant|variation|treatment|version|group|item|ad|banner)(?: id| name)?"
 
 
-@dataclass(frozen=True)
-class ArmTable:
+class ArmTable(NamedTuple):
     means: Floats
     names: list[str]
 
 
-def read_arms(
-    file: Path,
+@dataclass(frozen=True)
+class ArmFile(ReadOptions):
+    """Base of what reads arms from a file. Rows that agree in the column ``arm`` are one arm."""
+
+    arm: str | None = field(default=None, kw_only=True)
+
+    def read_arms(
+        self,
+        file: Path,
+        column: str | None,
+        successes: str | None,
+        trials: str | None,
+        bounds: tuple[float, float] = (0.0, 1.0),
+    ) -> ArmTable:
+        """Columns left as None are found by their usual names."""
+        from sims.tables import Roles
+
+        if column is not None and (successes or trials):
+            raise InputError(f"{file}: give column, or successes and trials, not both")
+        with self.opened(file) as table:
+            if len(table) == 0:
+                raise InputError(f"{file} has no rows: it needs one for each arm")
+            roles = Roles(table)
+            arm = None if self.arm == "none" else roles.one("the arm", self.arm)
+            totals, pulls = _totals(roles, column, successes, trials, bounds)
+            arm = roles.one("the arm", _repeated_arm(roles, totals, pulls)) if not self.arm else arm
+            if arm:
+                names, codes = _grouped(table, arm)
+                totals, pulls = (np.bincount(codes, x).astype(float) for x in (totals, pulls))
+                table.notes.append(f"Its {len(table):,} rows are grouped into {len(names):,} arms.")
+            else:
+                naming = roles.one("the names", next(iter(_naming(roles)), None))
+                names = [*map(str, table.text(naming) if naming else range(len(table)))]
+        keep_notes(self, roles.notes())
+        return ArmTable(totals / pulls, names)
+
+
+def _totals(
+    roles: "Roles",
     column: str | None,
     successes: str | None,
     trials: str | None,
-    bounds: tuple[float, float] = (0.0, 1.0),
-) -> ArmTable:
-    """Columns left as None are found by their usual names."""
-    from sims.tables import read_table
-
-    table = read_table(file)
-    if len(table) == 0:
-        raise InputError(f"{file} has no rows: it needs one for each arm")
-    if column is not None and (successes or trials):
-        raise InputError(f"{file}: give column, or successes and trials, not both")
+    bounds: tuple[float, float],
+) -> tuple[Floats, Floats]:
+    """Each row's total reward, and the pulls that earned it."""
+    table = roles.table
     if not (column or successes or trials):
-        column = table.first_of(*_MEANS)
+        column = roles.named(*_MEANS)
     if column is None:
-        successes = successes or table.first_of(*_SUCCESSES)
-        trials = trials or table.first_of(*_TRIALS)
+        successes, trials = successes or roles.named(*_SUCCESSES), trials or roles.named(*_TRIALS)
     if successes and trials:
-        used = [table.find(successes), table.find(trials)]
-        means = _rates(table, *used)
-    else:
-        used = [table.find(column or _only_numbers(table, successes or trials))]
-        means = _filled(table, used[0])
-        outside = (means < bounds[0]) | (means > bounds[1])
-        _refuse(table, outside, f"{used[0]} is outside [{bounds[0]:g}, {bounds[1]:g}]")
-    naming = [c for c in table.columns if c not in used and table.kind(c) in ("text", "identifier")]
-    naming.sort(key=lambda name: table.kind(name) != "text")
-    names = table.text(naming[0]) if naming else range(len(table))
-    return ArmTable(means, [str(name) for name in names])
-
-
-def _only_numbers(table: "Table", half_a_pair: str | None) -> str:
-    numeric = [name for name in table.columns if table.kind(name) == "number"]
-    if len(numeric) != 1 or half_a_pair:
+        won = _filled(table, str(roles.one("successes", successes)))
+        tried = _filled(table, str(roles.one("trials", trials)))
+        table.refuse(tried <= 0, f"{trials} must be above 0")
+        table.refuse((won < 0) | (won > tried), f"{successes} must be from 0 to {trials}")
+        return won, tried
+    numeric = [] if trials else roles.free("number")
+    column = column or (None if trials else roles.named(_REWARDS))
+    if not (column := column or (numeric[0] if len(numeric) == 1 else None)):
         raise InputError(
             f"{table.path}: say which of its columns ({', '.join(table.columns)}) holds the means, "
             "with column=, or the counts, with successes= and trials="
         )
-    if _is_number(numeric[0]):
-        raise InputError(f"{table.path} starts with a number: add a header line, such as 'mean'")
-    return numeric[0]
+    if table.has_header and column.replace(",", "").replace(".", "").lstrip("-").isdigit():
+        raise InputError(f"{table.path} starts with a number: add a header, or pass --no-header")
+    means = _filled(table, column := str(roles.one("rewards", column)))
+    outside = (means < bounds[0]) | (means > bounds[1])
+    table.refuse(outside, f"{column} is outside [{bounds[0]:g}, {bounds[1]:g}]")
+    return means, np.ones(len(table))
 
 
-def _is_number(text: str) -> bool:
-    return text.replace(",", "").replace(".", "").lstrip("-").isdigit()
+def _repeated_arm(roles: "Roles", totals: Floats, pulls: Floats) -> str | None:
+    """The arms' column in a log of events. Raises where rows may or may not be arms."""
+    table, naming = roles.table, _naming(roles)
+    are_events = len(table) > 2 and (pulls == 1).all() and np.isin(totals, (0, 1)).all()
+    repeating = [c for c in roles.free() if len(table.cells(c).unique()) < len(table)]
+    usual = next((column for column in repeating if is_named(column, _ARMS)), None)
+    if are_events and (usual or (len(repeating) == 1 and repeating[0] in naming)):
+        return usual or repeating[0]
+    has_own_names = bool(naming) and naming[0] not in repeating
+    suspect = None if has_own_names else usual or next(iter(naming), None)
+    if suspect or (are_events and (repeating or not has_own_names)):
+        why = f"the names in {suspect!r} repeat" if suspect else "every reward is 0 or 1"
+        raise InputError(
+            f"{table.name} may be a log with several rows for an arm, since {why}. Name the arms' "
+            "column with --arm, or pass --arm none if each row is an arm."
+        )
+    return None
 
 
-def _rates(table: "Table", successes: str, trials: str) -> Floats:
-    won, tried = _filled(table, successes), _filled(table, trials)
-    _refuse(table, tried <= 0, f"{trials} must be above 0")
-    _refuse(table, (won < 0) | (won > tried), f"{successes} must be from 0 to {trials}")
-    return won / tried
+def _grouped(table: "Table", arm: str) -> tuple[list[str], Ints]:
+    """The arms' names in order, and each row's arm."""
+    import pandas as pd
+
+    table.refuse(table.text(arm) == "", f"{arm} is empty; name the arm")
+    labels = table.labels(arm)
+    names = sorted(pd.unique(labels), key=lambda name: (len(name) * name.isdecimal(), name))
+    return names, pd.Index(names).get_indexer(labels)
+
+
+def _naming(roles: "Roles") -> list[str]:
+    """The columns that could name the arms, those that never repeat first."""
+    table = roles.table
+    columns = [*roles.free("text"), *roles.free("identifier")]
+    return sorted(columns, key=lambda column: len(table.cells(column).unique()) < len(table))
 
 
 def _filled(table: "Table", column: str) -> Floats:
+    if table.kind(column) == "text":
+        flags = np.char.lower(table.text(column).astype(str))
+        if np.isin(flags, ("true", "false", "yes", "no")).all():
+            return np.isin(flags, ("true", "yes")).astype(float)
     values = table.numbers(column)
-    _refuse(table, np.isnan(values), f"{column} has no value; give one, or remove the row")
+    table.refuse(np.isnan(values), f"{column} has no value; give one, or remove the row")
     return values
-
-
-def _refuse(table: "Table", wrong: np.ndarray, reason: str) -> None:
-    if wrong.any():
-        raise InputError(f"{table.place(int(wrong.argmax()))}: {reason}")

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import BeforeValidator, Field
 
-from bandits.arm_tables import read_arms
+from bandits.arm_tables import ArmFile
 from bandits.setting import Fact
 from sims import Component, File, Floats, InputError, PluginError, Positive, Probabilities, derived
 
@@ -59,7 +59,7 @@ class Power(Reservoir):
 
 
 @dataclass(frozen=True)
-class Empirical(Reservoir):
+class Empirical(ArmFile, Reservoir):
     """Draws with replacement from ``means``, or from the rows of a ``file``.
 
     The file has a ``column`` of means, or columns of ``successes`` and ``trials``; the usual
@@ -79,7 +79,7 @@ class Empirical(Reservoir):
             raise InputError("Empirical: give either means or file")
         values = self.means
         if self.file is not None:
-            values = read_arms(self.file, self.column, self.successes, self.trials).means
+            values = self.read_arms(self.file, self.column, self.successes, self.trials).means
         object.__setattr__(self, "values", values)
 
     @property

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import sims
-from experts.names import label_reason
 from sims import Floats, Ints
+from sims.tables.names import named_as
 
 LARGEST_VALUE = 1e60  # second-order rules take the fourth power
 _CACHED = 2**16  # values that stay in the processor's cache from one pass to the next
@@ -61,7 +61,7 @@ def as_table(values: Any, what: str) -> tuple[Floats, tuple[str, ...]]:
     names = tuple(map(str, getattr(values, "columns", ())))
     for name, dtype in zip(names, getattr(values, "dtypes", ()), strict=False):
         kind = getattr(dtype, "kind", "")
-        if reason := "a date" if kind == "M" else label_reason(name, only_certain=kind != "i"):
+        if reason := "a date" if kind == "M" else named_as(name, is_whole=kind == "i"):
             raise sims.InputError(
                 f"Column {name!r} looks like {reason}, not an expert; drop it or rename it."
             )

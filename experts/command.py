@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from sims.command.reading import reads_tables
 from sims.command.terminal import say, show_table
+from sims.tables.options import ReadOptions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
 _MOST_SHOWN = 15  # experts on the screen
 
 
+@reads_tables
 def blend(
     file: Annotated[Path, typer.Argument(help="A table with a column for each forecast.")],
     target: Annotated[str, typer.Option(help="The column of outcomes; empty where unknown.")],
@@ -43,8 +46,15 @@ def blend(
     date: Annotated[
         list[str] | None, typer.Option(help="The column that orders the rows, or none.")
     ] = None,
-    day_first: Annotated[
-        bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2024.")
+    issued: Annotated[
+        str | None,
+        typer.Option(help="When each forecast was made, or none.", show_default="cutoff"),
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(help="With a row for each model: the column of their names.")
+    ] = None,
+    value: Annotated[
+        str | None, typer.Option(help="With a row for each model: the column of forecasts.")
     ] = None,
     experts: Annotated[
         list[str] | None, typer.Option(help="Take only these columns as experts: a,b,c.")
@@ -60,27 +70,29 @@ def blend(
     compiled: Annotated[
         bool, typer.Option("--compile/--no-compile", help="Compile the rule, or run it as Python.")
     ] = True,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Blend the forecasts in a file into a better one, with no look-ahead."""
-    from experts.blending.columns import Roles
+    from experts.blending.columns import Asked
     from experts.blending.job import Job, run_job
     from experts.blending.naming import USUAL_RIVALS, built_in_rules, named_loss, named_rule
     from experts.blending.outputs import OUTPUTS
     from sims import limits
+    from sims.command.names import split
 
-    compare = compare or []
+    compare, delay = split(compare), limits.whole("--delay", delay, 0, limits.HORIZON)
     suggested = built_in_rules() if "all" in compare else () if compare else USUAL_RIVALS
-    ignored = dict.fromkeys(ignore or (), "")
+    lists = (by or (), key or (), experts or (), ignore or ())
     job = Job(
         file,
-        out or Path(f"{file.stem}-blend"),
-        Roles(target, date or (), by or (), key or (), experts or (), ignored),
+        out or Path(f"{Path(file.name.removesuffix('.gz')).stem}-blend"),
+        Asked(target, date or (), issued, *lists, model, value, delay),
         named_rule(rule),
         named_loss(loss, quantile),
         gradient,
-        limits.whole("--delay", delay, 0, limits.HORIZON),
         state,
-        day_first,
+        reading,
         rivals=[named_rule(name) for name in compare if name not in ("all", "none")],
         suggested=[named_rule(name) for name in suggested],
         switches=limits.whole("--switches", switches, 0, limits.HORIZON),

@@ -1,8 +1,7 @@
 """Decide which columns of a table are features, and turn them into numbers."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,140 +11,80 @@ from sims import Floats, InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+    from sims.tables import Roles, Table
+
 MOST_CATEGORIES = 100  # in a column; rarer ones share the all-zero code
 _FEW_CATEGORIES = 20
-_JUDGED_ROWS = 2000
-_UNFIT = {"identifier": "an id or index", "date": "a date", "empty": "empty"}
-
-
-class Columns(Protocol):
-    """The part of a ``sims.tables.Table`` that encoding needs."""
-
-    columns: list[str]
-
-    def __len__(self) -> int: ...
-    def find(self, name: str) -> str: ...
-    def kind(self, column: str) -> str: ...
-    def numbers(self, column: str) -> Floats: ...
-    def labels(self, column: str) -> NDArray[np.object_]: ...
-    def missing(self, column: str) -> NDArray[np.bool_]: ...
-
-
-class FrameColumns:
-    """A DataFrame, judged by the same rules as a file."""
-
-    def __init__(self, frame: "pd.DataFrame") -> None:
-        self._series = {str(name): series for name, series in frame.items()}
-        self.columns, self._count = list(self._series), len(frame)
-        if len(self.columns) < frame.shape[1]:
-            raise InputError("X has two columns with the same name")
-
-    def __len__(self) -> int:
-        return self._count
-
-    def find(self, name: str) -> str:
-        if name not in self._series:
-            raise InputError(f"X has no column {name!r}")
-        return name
-
-    def kind(self, column: str) -> str:
-        from sims.tables.cells import as_cells
-        from sims.tables.kinds import kind_of
-
-        series = self._series[column]
-        if series.dtype.kind == "M" or str(series.dtype).startswith("period"):
-            return "date"
-        cells = as_cells([str(value) for value in series.dropna().iloc[:_JUDGED_ROWS]])
-        kind = kind_of(column, cells, column == self.columns[0])
-        if kind in _UNFIT:
-            return kind
-        if series.dtype.kind in "biuf":
-            return "number"
-        return "text" if series.dtype == "category" else kind
-
-    def numbers(self, column: str) -> Floats:
-        import pandas as pd
-
-        series = self._series[self.find(column)]
-        if series.dtype.kind not in "biuf":
-            series = series.mask(self.missing(column))
-        try:
-            values: Floats = pd.to_numeric(series).to_numpy(dtype=float, na_value=np.nan)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"column {column!r} of X should hold numbers: {error}") from None
-        return values
-
-    def labels(self, column: str) -> NDArray[np.object_]:
-        series = self._series[self.find(column)]
-        texts: NDArray[np.object_] = series.astype(object).fillna("").map(str).str.strip()
-        return np.asarray(texts, object)
-
-    def missing(self, column: str) -> NDArray[np.bool_]:
-        return np.asarray(self.labels(column) == "")
 
 
 @dataclass
 class Coding:
-    """The feature columns: each with its categories, or None where it holds numbers."""
+    """The feature columns: each with its categories, or else with how many numbers it holds."""
 
-    categories: dict[str, list[str] | None] = field(default_factory=dict)
+    columns: dict[str, list[str] | int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     @property
     def is_measured(self) -> NDArray[np.bool_]:
         """For each feature, whether it is a number and not the mark of a category."""
-        widths = [1 if each is None else len(each) for each in self.categories.values()]
-        return np.repeat([each is None for each in self.categories.values()], widths)
+        widths = [each if isinstance(each, int) else len(each) for each in self.columns.values()]
+        return np.repeat([isinstance(each, int) for each in self.columns.values()], widths)
 
     @property
     def names(self) -> tuple[str, ...]:
         """A name for each feature."""
-        return tuple(
-            column if categories is None else f"{column} is {category}"
-            for column, categories in self.categories.items()
-            for category in categories or [""]
-        )
+        names: list[str] = []
+        for column, coding in self.columns.items():
+            if isinstance(coding, list):
+                names += [f"{column} is {category}" for category in coding]
+            else:
+                names += [column] if coding == 1 else [f"{column} {k + 1}" for k in range(coding)]
+        return tuple(names)
 
-    def matrix(self, table: Columns) -> Floats:
+    def matrix(self, table: "Table") -> Floats:
         """Numbers, NaN where a cell is empty, and a column of 0 and 1 for each category."""
         import pandas as pd
 
         matrix, first = np.zeros((len(table), len(self.is_measured))), 0
-        for column, categories in self.categories.items():
-            if categories is None:
-                matrix[:, first] = table.numbers(column)
-                if np.isinf(matrix[:, first]).any():
-                    row = np.isinf(matrix[:, first]).argmax()
-                    raise InputError(f"column {column!r} is infinite in row {row}")
-                first += 1
-            else:
-                codes = pd.Index(categories).get_indexer(_categories(table, column))
+        for column, coding in self.columns.items():
+            if isinstance(coding, list):
+                codes = pd.Index(coding).get_indexer(_categories(table, column))
                 matrix[codes >= 0, first + codes[codes >= 0]] = 1
-                first += len(categories)
+            elif coding == 1 and table.kind(column) != "embedding":
+                matrix[:, first] = table.numbers(column)
+            elif (vectors := table.vectors(column)).shape[1] == coding:
+                matrix[:, first : first + coding] = vectors
+            else:
+                raise InputError(f"column {column!r} should hold lists of {coding:,}, as before")
+            first += len(coding) if isinstance(coding, list) else coding
         return matrix
 
 
-def choose_coding(table: Columns, skipped: Sequence[str] = (), kept: Sequence[str] = ()) -> Coding:
-    """Use every column but the ``skipped``; ids, dates and free text only if they are ``kept``."""
+def choose_coding(roles: "Roles", kept: Any = (), categorical: Any = ()) -> Coding:
+    """Give every free column a role. Ids, dates and free text are features only if ``kept``."""
     import pandas as pd
 
-    coding, left_out = Coding(), []
-    skipped, kept = [*map(table.find, skipped)], [*map(table.find, kept)]
-    for column in table.columns:
-        if column in skipped:
-            continue
-        kind = table.kind(column)
-        if kind in _UNFIT and column not in kept:
-            left_out.append(f"{column!r} ({_UNFIT[kind]})")
-        elif kind == "number" or (kind != "text" and _holds_numbers(table, column)):
-            coding.categories[column] = None
+    from sims.tables.roles import UNFIT
+
+    table, coding, left_out = roles.table, Coding(), []
+    categorical = table.find_all(categorical)
+    kept = [*table.find_all(kept), *categorical]
+    for column in roles.free():
+        kind = "text" if column in categorical else table.kind(column)
+        if kind in ("identifier", "date", "empty") and column not in kept:
+            left_out.append(f"{column!r} ({roles.setdefault(column, UNFIT[kind])})")
+        elif kind == "embedding":
+            roles[column], coding.columns[column] = UNFIT[kind], table.vectors(column).shape[1]
+        elif kind != "text" and _holds_numbers(table, column):
+            roles[column], coding.columns[column] = "numbers", 1
         else:
             counts = pd.Series(_categories(table, column)).value_counts().sort_index()
             if column not in kept and _names_rows(counts.drop("", errors="ignore")):
-                left_out.append(f"{column!r} (names or free text)")
+                roles[column] = "a code" if kind == "number" else "names or free text"
+                left_out.append(f"{column!r} ({roles[column]})")
                 continue
             commonest = counts.sort_values(ascending=False, kind="stable").index[:MOST_CATEGORIES]
-            coding.categories[column] = sorted(commonest)
+            roles[column], coding.columns[column] = "categories", sorted(commonest)
             if len(counts) > MOST_CATEGORIES:
                 coding.notes.append(
                     f"Column {column!r} has {len(counts):,} categories; all but the "
@@ -153,7 +92,7 @@ def choose_coding(table: Columns, skipped: Sequence[str] = (), kept: Sequence[st
                 )
     if left_out:
         coding.notes.insert(0, f"Not used as features: {', '.join(left_out)}.")
-    if not coding.categories:
+    if not coding.columns:
         raise InputError(
             " ".join(["No column can serve as a feature.", *coding.notes])
             + " To learn from raw text, name its column with --text or text=, or pass it as X."
@@ -161,9 +100,9 @@ def choose_coding(table: Columns, skipped: Sequence[str] = (), kept: Sequence[st
     return coding
 
 
-def _categories(table: Columns, column: str) -> NDArray[Any]:
+def _categories(table: "Table", column: str) -> NDArray[Any]:
     """An empty cell is a category of its own."""
-    return np.where(table.missing(column), "", table.labels(column))
+    return np.where(table.missing(column), "", table.labels(column, asks=False))
 
 
 def _names_rows(counts: "pd.Series") -> bool:
@@ -172,9 +111,22 @@ def _names_rows(counts: "pd.Series") -> bool:
     )
 
 
-def _holds_numbers(table: Columns, column: str) -> bool:
+def _holds_numbers(table: "Table", column: str) -> bool:
+    """False for codes such as 4, 6 and rotary, or 16 and 16a. A word among measurements raises."""
+    from sims.tables.cells import matching
+    from sims.tables.numbers import looks_numeric
+
     try:
         table.numbers(column)
-    except InputError:
-        return False
+    except InputError as error:
+        cells = table.cells(column).filter(~table.missing(column))
+        values = cells.unique()
+        words = values.filter(~looks_numeric(values))
+        is_whole = matching(values, r"\d+(?:\.0)?").sum() + len(words) == len(values)
+        is_few = len(values) <= min(_FEW_CATEGORIES, len(cells) / 2)
+        is_code = len(words) > 1 or is_few or matching(words, r".*\d.*").sum() > 0.01 * len(values)
+        if table.kind(column) != "number" or (is_whole and len(words) and is_code):
+            return False
+        options = f" Or pass --ignore {column!r}, or --categories {column!r}."
+        raise InputError(f"{error}{options * table.is_file}") from None
     return True

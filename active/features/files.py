@@ -1,6 +1,8 @@
 """A user's file as features and labels, for ``FilePool`` and ``regretlab suggest`` alike."""
 
 import dataclasses
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,36 +12,47 @@ from numpy.typing import NDArray
 from active.features.inputs import Features, encode_columns, encode_documents
 from active.features.labels import look_continuous
 from sims import InputError, Ints
-from sims.tables import Table
-from sims.tables.cells import as_cells
-from sims.tables.labels import unify
+from sims.tables import Roles, Table
+from sims.tables.options import listed
+from sims.tables.table import shared_labels
 
 # The columns that ``regretlab suggest`` adds. They are never features.
 LINE, PREFIX = "file_line", "suggest_"
 
 
-def read_features(
-    table: Table, label: str, text: Sequence[str], ignore: Sequence[str], keep: Sequence[str]
-) -> Features:
+@dataclasses.dataclass(frozen=True)
+class Asked:
+    """The columns that the user named."""
+
+    label: str
+    text: Any = ()
+    ignore: Any = ()
+    keep: Any = ()
+    categories: Any = ()
+
+
+def read_features(table: Table, asked: Asked) -> Features:
     """The words of the ``text`` columns or, if there are none, every column fit to be a feature."""
-    label, text = table.find(label), [*map(table.find, text)]
-    if label in (*text, *map(table.find, keep)):
+    roles = Roles(table, asked.ignore)
+    label = str(roles.one("the label", asked.label))
+    if label in table.find_all(
+        [*listed(asked.text), *listed(asked.keep), *listed(asked.categories)]
+    ):
         raise InputError(f"column {label!r} holds the labels, so it cannot also be a feature")
     if not len(table):
-        raise InputError(f"{table.path.name} has no rows")
-    skipped = [label, *map(table.find, ignore), *added_columns(table)]
+        raise InputError(f"{table.name} has no rows")
+    roles.update(dict.fromkeys(added_columns(table), "added by suggest"))
     try:
-        if not text:
-            return encode_columns(table, skipped, keep)
-        cells = [np.where(table.missing(column), "", table.text(column)) for column in text]
-        features = encode_documents([" ".join(parts) for parts in zip(*cells, strict=True)])
+        if text := roles.give("the text", asked.text):
+            cells = [np.where(table.missing(column), "", table.text(column)) for column in text]
+            features = encode_documents([" ".join(parts) for parts in zip(*cells, strict=True)])
+        else:
+            features = encode_columns(roles, asked.keep, asked.categories)
     except InputError as error:
-        if table.path.name in str(error):
+        if table.name in str(error):
             raise
-        raise InputError(f"{table.path.name}: {error}") from None
-    others = [repr(column) for column in table.columns if column not in (*skipped, *text)]
-    notes = (f"Only the text is used, not {', '.join(others)}.",) if others else ()
-    return dataclasses.replace(features, notes=notes)
+        raise InputError(f"{table.name}: {error}") from None
+    return dataclasses.replace(features, notes=(*features.notes, roles.notes()[0]))
 
 
 def added_columns(table: Table) -> list[str]:
@@ -69,7 +82,7 @@ def read_labels(
     except InputError:
         if as_numbers or any(_are_mostly_measurements(table, label) for table, _ in parts):
             raise
-        return unify(as_cells(texts.tolist()))
+        return shared_labels([(table, [label], which) for table, which in parts])
     are_all_numbers = not np.isnan(numbers).any()  # "None" may be a class
     if as_numbers or (as_numbers is None and look_continuous(numbers[~np.isnan(numbers)])):
         if not are_all_numbers:
@@ -77,10 +90,32 @@ def read_labels(
             raise InputError(f"the label {word!r} is not a measurement: leave it empty, or put ?")
         return numbers
     if not are_all_numbers:
-        return unify(as_cells(texts.tolist()))
+        return shared_labels([(table, [label], which) for table, which in parts])
     _, firsts, classes = np.unique(numbers, return_index=True, return_inverse=True)
     spelt: NDArray[Any] = texts[firsts[classes]]
     return spelt
+
+
+def refuse_tags(table: Table, label: str) -> None:
+    """Lists of tags would make a class of each combination."""
+    values = table.cells(label).unique().to_pylist()[:10_000]
+    lists = [[tag.strip(" '\"") for tag in re.split(r"[|;,+]", v.strip("[]{}"))] for v in values]
+    places: dict[str, set[tuple[int, bool]]] = defaultdict(set)
+    for tags in lists:
+        for place, tag in enumerate(tags):
+            places[tag].add((min(place, 1), len(tags) > 1))
+    # A tag turns up alone and in company, or first and later. A part of a name keeps its place.
+    found = [
+        value
+        for value, tags in zip(values, lists, strict=True)
+        if len(tags) > 1
+        and all(tags)
+        and (value[0] in "[{" or any(len(places[t]) > 1 for t in tags))
+    ]
+    if found and table.kind(label) != "number":
+        complaint = "looks like a list of tags, and a row can have only one class. Give each tag "
+        complaint += "a column of yes and no; or pass --classes if each list is a class of its own"
+        table.refuse(table.text(label) == found[0], complaint, label)
 
 
 def _are_mostly_measurements(table: Table, label: str) -> bool:

@@ -2,16 +2,19 @@
 
 import functools
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from active.features.columns import Coding, Columns, FrameColumns, choose_coding
-from sims import InputError
+from active.features.columns import Coding, choose_coding
+from sims import InputError, tables
 from sims.hashing import mixed
+
+if TYPE_CHECKING:
+    from sims.tables import Roles
 
 _LARGEST = 1e50  # fourth powers and their sums must stay finite
 _SHORTEST_INDEX = 20
@@ -62,7 +65,7 @@ def encode(X: Any, is_read_raw: bool = False) -> Features:
         frame = as_raw(X)
         if is_read_raw:
             return _encode_for_pipeline(frame)
-        return replace(encode_columns(FrameColumns(frame)), raw=frame)
+        return replace(encode_columns(tables.Roles(tables.as_table(frame))), raw=frame)
     if _are_documents(X):
         return encode_documents(X)
     matrix = _as_matrix(X)
@@ -78,13 +81,11 @@ def raw_of(X: Any) -> Any:
     return as_raw(X) if hasattr(X, "columns") or _are_documents(X) else None
 
 
-def encode_columns(
-    table: Columns, skipped: Sequence[str] = (), kept: Sequence[str] = ()
-) -> Features:
-    """The features of a file's table or a DataFrame's columns."""
-    if not len(table):
+def encode_columns(roles: "Roles", kept: Any = (), categorical: Any = ()) -> Features:
+    """The features in the columns of a file or a DataFrame that have no other role."""
+    if not len(table := roles.table):
         raise InputError("the table has no rows")
-    coding = choose_coding(table, skipped, kept)
+    coding = choose_coding(roles, kept, categorical)
     matrix, convert = _as_matrix(coding.matrix(table)), functools.partial(_more_columns, coding)
     return Features(
         matrix, convert, coding.is_measured, notes=tuple(coding.notes), names=coding.names
@@ -95,12 +96,12 @@ def _encode_for_pipeline(frame: Any) -> Features:
     """A Pipeline picks its own columns and may read free text, so that text tells rows apart."""
     from pandas.util import hash_array
 
-    table = FrameColumns(frame)
+    table = tables.as_table(frame)
     texts = [column for column in table.columns if table.kind(column) == "text"]
     wording = np.zeros(len(table), np.uint64)
     for column in texts:
-        wording = mixed(wording + hash_array(table.labels(column)))
-    return replace(encode_columns(table, kept=texts), notes=(), raw=frame, wording=wording)
+        wording = mixed(wording + hash_array(table.text(column)))
+    return replace(encode_columns(tables.Roles(table), texts), notes=(), raw=frame, wording=wording)
 
 
 def encode_documents(documents: Any) -> Features:
@@ -137,7 +138,7 @@ def _more_numbers(width: int, is_sparse: bool, X: Any) -> Any:
 def _more_columns(coding: Coding, X: Any) -> Any:
     if not hasattr(X, "columns"):
         raise InputError("X should be a DataFrame, as it was before")
-    return _as_matrix(coding.matrix(FrameColumns(as_raw(X))))
+    return _as_matrix(coding.matrix(tables.as_table(as_raw(X))))
 
 
 def _more_documents(vectoriser: Any, X: Any) -> Any:

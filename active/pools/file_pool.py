@@ -2,29 +2,27 @@
 
 import dataclasses
 from dataclasses import dataclass
-from typing import Annotated, Any
-
-from pydantic import BeforeValidator
+from typing import Any
 
 from active.pools.problem import PoolProblem
 from sims import File, InputError
-
-Names = Annotated[tuple[str, ...], BeforeValidator(lambda x: (x,) if isinstance(x, str) else x)]
+from sims.tables.options import Names, ReadOptions, keep_notes
 
 
 @dataclass(frozen=True)
-class FilePool(PoolProblem):
+class FilePool(ReadOptions, PoolProblem):
     """A CSV, Excel or Parquet file whose labels are in ``column``.
 
     Text categories and empty cells are coded as features. Ids, dates and free text are left out,
     with a note, as are rows without a label.
 
     Parameters: ``text``, the columns of raw text to learn from instead; columns to ``ignore``;
-    columns to ``keep`` although they look like ids or dates; ``header=False`` for a file whose
-    columns are to be called "1", "2" and so on.
+    columns to ``keep`` although they look like ids or dates; columns of ``categories`` although
+    they look like numbers; ``regression``, where the labels do not show it; and the options for
+    reading a file, such as ``header=False``.
 
     >>> FilePool("tickets.csv", "topic", text="body").label
-    'FilePool(file=tickets.csv, column=topic, text=[body])'
+    'FilePool(file=tickets.csv, column=topic, text=body)'
     """
 
     file: File
@@ -32,17 +30,21 @@ class FilePool(PoolProblem):
     text: Names = ()
     ignore: Names = ()
     keep: Names = ()
-    header: bool = True
+    categories: Names = ()
+    regression: bool | None = None
 
     def load(self) -> tuple[Any, Any]:
-        from active.features.files import labelled_rows, read_features, read_labels
-        from sims.tables import read_table
+        from active.features import files
 
-        table = read_table(self.file, header=self.header)
-        features = read_features(table, self.column, self.text, self.ignore, self.keep)
-        rows = labelled_rows(table, self.column)
-        as_numbers = None if self.learner is None else not self.learner.is_classifier
-        labels = read_labels(self.column, [(table, rows)], as_numbers)
+        asked = files.Asked(self.column, self.text, self.ignore, self.keep, self.categories)
+        as_numbers = self.regression if self.learner is None else not self.learner.is_classifier
+        with self.opened(self.file) as table:
+            features = files.read_features(table, asked)
+            if self.regression is None:
+                files.refuse_tags(table, self.column)
+            rows = files.labelled_rows(table, self.column)
+            labels = files.read_labels(self.column, [(table, rows)], as_numbers)
+        keep_notes(self, table.notes)
         if len(set(labels)) < 2:
             raise InputError(
                 f"column {self.column!r} of {self.file.name} has fewer than two classes, so there "

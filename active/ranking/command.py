@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from active.replacing import check_replaceable
+from sims.command.reading import paths, reads_tables
 from sims.command.terminal import say, show_table
 from sims.errors import InputError
+from sims.tables.options import ReadOptions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,9 +17,9 @@ if TYPE_CHECKING:
 
 _SHOWN = 20  # rows of the order on the screen, when it is not the main output
 _MOST_SHOWN, _FEW = 1000, 3
-_ORDER_COLUMNS = ["rank", "item", "strength", "stderr", "comparisons"]
 
 
+@reads_tables
 def rank(
     files: Annotated[
         list[Path],
@@ -40,25 +41,42 @@ def rank(
     repeats: Annotated[
         bool, typer.Option(help="Let --next give pairs that have been compared before.")
     ] = True,
-    winner: Annotated[str | None, typer.Option(help="The winner's column.")] = None,
+    winner: Annotated[str | None, typer.Option(help="The winner's or result's column.")] = None,
     loser: Annotated[str | None, typer.Option(help="The loser's column.")] = None,
     items: Annotated[tuple[str, str] | None, typer.Option(help="The two items' columns.")] = None,
     scores: Annotated[tuple[str, str] | None, typer.Option(help="Their scores' columns.")] = None,
+    wins: Annotated[
+        tuple[str, str] | None, typer.Option(help="The columns of how often each item won.")
+    ] = None,
+    ties: Annotated[
+        str | None, typer.Option(help="A column that marks draws or, with --wins, counts them.")
+    ] = None,
+    codes: Annotated[
+        list[str] | None, typer.Option(help="What results mean: 1=first,0=draw,2=second.")
+    ] = None,
+    ignore: Annotated[list[str] | None, typer.Option(help="Columns to leave unread.")] = None,
     count: Annotated[
         str | None, typer.Option(help="A column of how often each result occurred.")
     ] = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Rank items from pairwise results, with Bradley-Terry strengths and their errors."""
-    from active.ranking.comparisons import Columns, read_comparisons
+    from active.ranking.comparisons import parse_codes, read_comparisons
+    from active.ranking.layout import Layout
     from active.ranking.strengths import fit_strengths
+    from sims.command.overwrite import check_replaceable, replacing, was_written
     from sims.tables import read_table, write_table
 
+    files = paths(files)
     if out is not None:
-        check_replaceable(out, files, _is_untouched)
+        check_replaceable(out, files)
     if len({file.resolve() for file in files}) < len(files):
         raise InputError("a file is given twice, which would count its results twice")
-    tables = [read_table(file) for file in files]
-    results, notes = read_comparisons(tables, Columns(winner, loser, items, scores, count))
+    ways = [reading.for_our_layout() if was_written(file) else reading for file in files]
+    tables = [read_table(file, **way.given()) for file, way in zip(files, ways, strict=True)]
+    named = winner, loser, items, scores, wins, ties, count, ignore or (), parse_codes(codes or ())
+    results, notes = read_comparisons(tables, Layout(*named))
     fit = fit_strengths(
         results["winner"],
         results["loser"],
@@ -69,7 +87,8 @@ def rank(
     order = fit.table()
     pairs = None if next_pairs is None else fit.next_pairs(next_pairs, repeats)
     if out is not None:
-        write_table(order if pairs is None else pairs.assign(winner=""), out, like=tables[0])
+        with replacing(out):
+            write_table(order if pairs is None else pairs.assign(winner=""), out, like=tables[0])
 
     _show(order, top or (_SHOWN if out or next_pairs else _MOST_SHOWN))
     total, drawn = results["weight"].sum(), results["weight"][results["draw"]].sum()
@@ -85,16 +104,6 @@ def rank(
     if out is not None:
         then = "" if pairs is None else " Fill in its winner column, and give it as one more FILE."
         say(f"Wrote {out}.{then}")
-
-
-def _is_untouched(out: Path) -> bool:
-    from active.ranking.comparisons import is_asked_pairs
-    from sims.tables import read_table
-
-    old = read_table(out)
-    if is_asked_pairs(old):
-        return bool((old.text("winner") == "").all())
-    return old.columns in (_ORDER_COLUMNS, [*_ORDER_COLUMNS, "group"])
 
 
 def _warnings(fit: "Strengths") -> list[str]:

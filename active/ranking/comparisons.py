@@ -1,75 +1,48 @@
-"""Read the results of comparisons from a user's table, in any of the usual layouts."""
+"""Read the results of comparisons from a user's tables."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from sims import InputError
+from active.ranking.layout import SCORELINE, VERDICTS, WON, Layout, Two, find_layout, side_of
+from sims import Floats, InputError
 from sims.tables import Table
-from sims.tables.cells import as_cells
-from sims.tables.labels import unify
+from sims.tables.cells import Mask, Texts
+from sims.tables.labels import key_of
+from sims.tables.names import is_named
+from sims.tables.table import shared_labels
 
-Two = tuple[str, str]
-
-_WINNERS = (
-    "winner",
-    "winner name",
-    "winning team",
-    "winner id",
-    "won",
-    "preferred",
-    "chosen",
-    "better",
-)
-_LOSERS = ("loser", "loser name", "losing team", "loser id", "lost", "other", "rejected", "worse")
-_SIDES = (
-    ("home", "away"),
-    ("home", "visitor"),
-    ("first", "second"),
-    ("left", "right"),
-    ("white", "black"),
-    ("a", "b"),
-    ("1", "2"),
-    ("i", "j"),
-)
-_SCORE = {"score", "scores", "goals", "points", "pts", "wins", "votes", "runs", "sets"}
-_ITEM = {"team", "item", "player", "model", "name", "option"}
-_VERDICTS = ("result", "outcome", "choice")
-_DRAW = re.compile(r"(?i)(?:draw|drawn|tie|tied|equal|both|neither)\b.*|=|1/2-1/2|½-½")
-_NOTATIONS = {  # the first item's lead, as chess and football write it
-    ("white", "black"): {"1-0": 1, "0-1": -1},
-    ("home", "away"): {"h": 1, "d": 0, "a": -1},
+_DRAW = r"(?:draw|drawn|tie|tied|equal|both|neither)(?:[\W_].*)?|=|1/2-1/2|½-½|0\.5-0\.5"
+_LEADS = {"first": 1, "draw": 0, "second": -1}
+_YES, _NO = {"1", "true", "yes", "y", "x"}, {"0", "false", "no", "n"}
+# Each notation gives the first item's lead. It counts if it covers the column and a cell of it
+# has the code that sets it apart, since 1 and 0, or 1 and 2, could mean either side.
+_NOTATIONS = {
+    "x": {"1": 1, "x": 0, "2": -1},
+    "-1": {"1": 1, "0": 0, "-1": -1},
+    "0.5": {"1": 1, "0.5": 0, "0": -1},
+    "l": {"w": 1, "d": 0, "t": 0, "l": -1},
+    "loss": {"win": 1, "loss": -1},
 }
-_YES, _NO = {"1", "1.0", "true", "yes", "y", "x"}, {"", "0", "0.0", "false", "no", "n"}
 
 
-@dataclass(frozen=True)
-class Columns:
-    """The columns that the user named."""
-
-    winner: str | None = None
-    loser: str | None = None
-    items: Two | None = None
-    scores: Two | None = None
-    count: str | None = None
-
-
-def read_comparisons(tables: Sequence[Table], named: Columns) -> tuple[pd.DataFrame, list[str]]:
+def read_comparisons(tables: Sequence[Table], asked: Layout) -> tuple[pd.DataFrame, list[str]]:
     """Rows of winner, loser, draw and weight, and sentences on how the tables were read."""
-    read = [_read(table, Columns() if is_asked_pairs(table) else named) for table in tables]
-    results = pd.concat([rows for rows, _ in read])
-    notes = [note for _, its_notes in read for note in its_notes]
-    if results.empty:
-        raise InputError(f"{tables[0].path.name} has no row with a result")
-    typed = results[["winner", "loser"]].to_numpy(object)
-    names = _unified(typed)
-    if (is_respelt := names != typed).any():
-        old, new = typed[is_respelt][0], names[is_respelt][0]
-        notes.append(f"Names that differ only as {old!r} and {new!r} do are taken for one item.")
-    return results.assign(winner=names[:, 0], loser=names[:, 1]), notes
+    for table in tables:
+        if not len(table):
+            raise InputError(f"{table.name} has no comparisons, only a header")
+    found = [find_layout(t, Layout() if is_asked_pairs(t) else asked) for t in tables]
+    names = _names(tables, [layout for layout, _ in found])
+    parts, notes = [], []
+    for table, (layout, roles), pairs in zip(tables, found, names, strict=True):
+        rows, how = _results(table, layout, pairs)
+        parts.append(rows)
+        notes += [f"{table.name}: {how}.", *dict.fromkeys(roles.notes())]
+    if (results := pd.concat(parts)).empty:
+        raise InputError(" ".join([f"{tables[0].name} has no row with a result.", *notes]))
+    return results, notes
 
 
 def is_asked_pairs(table: Table) -> bool:
@@ -77,135 +50,181 @@ def is_asked_pairs(table: Table) -> bool:
     return table.columns == ["first", "second", "chance", "compared", "information", "winner"]
 
 
-def _unified(typed: np.ndarray) -> np.ndarray:
-    return unify(as_cells(typed.ravel().tolist())).reshape(typed.shape)
+def parse_codes(texts: Sequence[str]) -> dict[str, int]:
+    pairs = [part.rpartition("=") for text in texts for part in text.split(",")]
+    if any(not code or meaning.strip() not in _LEADS for code, _, meaning in pairs):
+        raise InputError("--codes says who won for each code, as in 1=first,0=draw,2=second")
+    return {_tidy(code): _LEADS[meaning.strip()] for code, _, meaning in pairs}
 
 
-def _read(table: Table, named: Columns) -> tuple[pd.DataFrame, list[str]]:
-    if not len(table):
-        raise InputError(f"{table.path.name} has no comparisons, only a header")
-    items, scores, winner = _layout(table, named)
-    typed = np.array([table.text(column) for column in (*items, winner or items[0])])
-    names = _unified(typed)
-    lead = np.ones(len(table))  # the first item's: above 0, 0 in a draw, or NaN with no result
-    if scores:
-        own, other = (table.numbers(column) for column in scores)
-        _refuse(table, np.isnan(own) != np.isnan(other), "one score is missing; give both or none")
-        lead = own - other
-        how = f"{items[0]} scored {scores[0]} and {items[1]} scored {scores[1]}; the higher won"
-    elif winner:
-        lead = _leads(table, items, winner, names)
-        how = f"{winner} says which of {items[0]} and {items[1]} won"
+def _names(tables: Sequence[Table], layouts: Sequence[Layout]) -> list[Texts]:
+    """For each table, its first items and its second ones. An id tells namesakes apart."""
+    pairs = list(zip(tables, layouts, strict=True))
+    names = shared_labels([(t, each.items or (), np.arange(len(t))) for t, each in pairs])
+    if any(each.ids for each in layouts):
+        ids = [
+            t.text(each.ids[k]) if each.ids else np.full(len(t), "")
+            for t, each in pairs
+            for k in (0, 1)
+        ]
+        both = pd.DataFrame({"name": names, "id": np.concatenate(ids)}, dtype=object)
+        known = both[(both["id"] != "") & (both["name"] != "")].drop_duplicates()
+        if len(known) <= 1.5 * known["name"].nunique():  # else they are ids of something else
+            known = known.drop_duplicates("id", keep="last").set_index("id")["name"]
+            known = known.mask(known.duplicated(keep=False), known + " (" + known.index + ")")
+            names = np.asarray(both["id"].map(known).fillna(both["name"]), object)
+        else:
+            tables[0].notes.append("Most names have several ids, so the names alone are used.")
+    parts = np.split(names, np.cumsum([2 * len(table) for table in tables[:-1]], dtype=int))
+    return [part.reshape(2, -1) for part in parts]
+
+
+def _results(table: Table, layout: Layout, names: Texts) -> tuple[pd.DataFrame, str]:
+    assert layout.items is not None
+    (first, second), weights = layout.items, np.ones(len(table))
+    if layout.wins:
+        tallies = np.nan_to_num([_counts(table, c) for c in (*layout.wins, layout.ties) if c])
+        how = f"{layout.wins[0]} and {layout.wins[1]} count the wins of {first} and {second}"
+        how += " (if they are scores, pass them to --scores)"
     else:
-        how = f"{items[0]} beat {items[1]}"
-        if drawn := table.first_of("draw", "tie", "is draw", "is tie", "drawn"):
-            lead[_flags(table, drawn)] = 0
-            how += f", except where {drawn} is set"
-        elif (verdict := table.first_of(*_VERDICTS)) and verdict not in items:
-            lead[pd.Series(table.text(verdict)).str.fullmatch(_DRAW).to_numpy(bool)] = 0
-            how += f", except where {verdict} says draw"
-    weights = np.ones(len(table))
-    if count := named.count or table.first_of("count", "weight", "times"):
-        weights = table.numbers(count)
-        _refuse(table, ~((weights >= 0) & (weights <= 1e9)), f"{count} should be from 0 to 1e9")
-        how += f"; {count} says how often"
-    is_played = ~np.isnan(lead)
-    notes = [f"{table.path.name}: {how}."]
-    for column, side in zip(items, names, strict=False):
-        _refuse(table, is_played & (side == ""), f"{column} is empty; name the item")
+        lead, how = _leads(table, layout, names)
+        tallies = np.array([lead > 0, lead < 0, lead == 0])
+    if layout.count:
+        weights = _counts(table, layout.count)
+        table.refuse(np.isnan(weights), f"{layout.count} should be from 0 to 1e9")
+    is_played = tallies.any(axis=0)
+    for column, side in zip(layout.items, names, strict=True):
+        table.refuse(is_played & (side == ""), f"{column} is empty; name the item")
         if (is_odd := is_played & table.missing(column)).any():
             row = int(is_odd.argmax())
-            notes.append(f"Warning: {table.place(row)}: {side[row]!r} is taken for an item's name.")
-    _refuse(table, is_played & (names[0] == names[1]), "an item is compared with itself")
-    if not is_played.all():
-        notes.append(
-            f"Left out for want of a result: {(~is_played).sum():,} of {len(table):,} rows, "
-            f"the first at {table.place(int(is_played.argmin()))}."
-        )
+            table.notes.append(f"Warning: {table.place(row)}: {side[row]!r} is taken for an item.")
+    is_own = is_played & (names[0] == names[1])
+    for why, is_out in {
+        "for want of a result": ~is_played,
+        "as an item meets itself": is_own,
+    }.items():
+        if is_out.any():
+            table.notes.append(
+                f"Left out {why}: {is_out.sum():,} of {len(table):,} rows, "
+                f"the first at {table.place(int(is_out.argmax()))}."
+            )
+    rows, kinds = np.nonzero(tallies.T * ~is_own[:, None])
     results = {
-        "winner": np.where(lead < 0, typed[1], typed[0]),
-        "loser": np.where(lead < 0, typed[0], typed[1]),
-        "draw": lead == 0,
-        "weight": weights,
+        "winner": names[kinds % 2, rows],
+        "loser": names[1 - kinds % 2, rows],
+        "draw": kinds == 2,
+        "weight": weights[rows] * tallies[kinds, rows],
     }
-    return pd.DataFrame(results)[is_played], notes
+    return pd.DataFrame(results), how
 
 
-def _layout(table: Table, named: Columns) -> tuple[Two, Two | None, str | None]:
-    """The items' columns, and their scores' or the winner's. With neither, the first item won."""
-    winner = table.find(named.winner) if named.winner else table.first_of(*_WINNERS)
-    loser = table.find(named.loser) if named.loser else table.first_of(*_LOSERS)
-    if winner and loser and not (named.items or named.scores):
-        return (winner, loser), None, None
-    others = [column for column in table.columns if column != winner]
-    scored = [column for column in others if _SCORE.intersection(_words(column))]
-    texts = [column for column in others if column not in scored and table.kind(column) == "text"]
-    items = _found(table, named.items) or _sides(others, _ITEM) or _sides(others, set())
-    items = items or ((texts[0], texts[1]) if len(texts) == 2 else None)
-    scores = _found(table, named.scores) or _sides(scored, _SCORE)
-    if items and scores and not named.winner:
-        if not named.scores and (_side(scores[1]) == _side(items[0])):
-            scores = scores[::-1]
-        return items, scores, None
-    if items and (winner := winner or table.first_of(*_VERDICTS)):
-        return items, None, winner
-    listed = ", ".join(map(repr, table.columns[:12]))
-    raise InputError(
-        f"{table.path.name}: cannot tell who won from the columns {listed}. Give it a header "
-        "with winner and loser, or name the columns: --winner A --loser B, or --items A B with "
-        "either --scores C D or --winner C"
-    )
+def _counts(table: Table, column: str) -> Floats:
+    counts = table.numbers(column)
+    table.refuse((counts < 0) | (counts > 1e9), f"{column} should be from 0 to 1e9")
+    return counts
 
 
-def _found(table: Table, columns: Two | None) -> Two | None:
-    if columns and table.find(columns[0]) == table.find(columns[1]):
-        raise InputError(f"name two different columns, not {columns[0]!r} twice")
-    return (table.find(columns[0]), table.find(columns[1])) if columns else None
+def _leads(table: Table, layout: Layout, names: Texts) -> tuple[Floats, str]:
+    """The first item's lead: above 0, 0 in a draw, or NaN with no result. And how it is known."""
+    first, second = layout.items or ("", "")
+    lead, how = np.ones(len(table)), f"{first} beat {second}"
+    is_drawn = _marks_draw(table, layout.ties, names) if layout.ties else np.zeros(len(table), bool)
+    if layout.scores:
+        own, other = (table.numbers(column) for column in layout.scores)
+        table.refuse(np.isnan(own) != np.isnan(other), "one score is missing; give both or none")
+        lead = own - other
+        how = f"{first} scored {layout.scores[0]} and {second} scored {layout.scores[1]}"
+        how += "; the higher won"
+        if layout.winner:
+            table.refuse(
+                lead * _verdicts(table, layout) < 0,
+                f"{layout.winner} does not name the higher scorer; choose --winner or --scores",
+            )
+    elif layout.winner:
+        lead = _verdicts(table, layout)
+        table.refuse(
+            np.isnan(lead) & ~table.missing(layout.winner) & ~is_drawn,
+            f"{layout.winner} should be one of the two items, or draw; or say what each of its "
+            "codes means, as in --codes 1=first,0=draw,2=second",
+        )
+        how = f"{layout.winner} says which of {first} and {second} won"
+    if layout.level:
+        is_drawn = table.numbers(layout.level[0]) == table.numbers(layout.level[1])
+        how += f", except where {layout.level[0]} equals {layout.level[1]} (or --ignore them)"
+    lead[is_drawn] = 0
+    return lead, how + f", except where {layout.ties} marks a draw" * bool(layout.ties)
 
 
-def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+def _verdicts(table: Table, layout: Layout) -> Floats:
+    """From a column that holds the winning item, its side, a score or a code."""
+    column, items = str(layout.winner), layout.items or ("", "")
+    rows, typed = pd.factorize(table.text(column))
+    said = [_tidy(text) for text in typed]
+    meanings = {text: plain for text in said if (plain := _plain_lead(text)) is not None}
+    for sign, item in zip((1, -1), items, strict=True):
+        meanings |= {w: sign for w in (side_of(item), item.casefold()) if w and not w.isdigit()}
+    named = _names_a_side(table, layout, column)
+    is_open = np.isnan(_lookup(meanings, said))[rows] & (named == 0) & ~table.missing(column)
+    codes = {said[k] for k in np.unique(rows[is_open])}
+    if not layout.codes and (notation := _notation(codes, column, items)):
+        words = {lead: word for word, lead in _LEADS.items()}
+        meant = ",".join(f"{code}={words[notation[code]]}" for code in notation if code in codes)
+        table.notes.append(f"The codes of {column} are read as --codes {meant}.")
+        meanings |= notation
+    leads = np.where(named != 0, named, _lookup(meanings, said)[rows])
+    given = _lookup(layout.codes, said)[rows]
+    return np.asarray(np.where(np.isnan(given), leads, given))
 
 
-def _side(name: str) -> str:
-    return " ".join(word for word in _words(name) if word not in _ITEM | _SCORE)
+def _notation(codes: set[str], column: str, items: Two) -> dict[str, int] | None:
+    notations = [each for mark, each in _NOTATIONS.items() if mark in codes]
+    if side_of(items[0]) == "home":
+        notations.append({"h": 1, "d": 0, "a": -1})
+    for sign, item in zip((1, -1), items, strict=True):
+        if is_named(column, f"{re.escape(side_of(item))} {WON}"):
+            notations.insert(0, dict.fromkeys(_YES, sign) | dict.fromkeys(_NO, -sign))
+    return next((each for each in notations if codes and codes <= set(each)), None)
 
 
-def _sides(columns: Sequence[str], nouns: set[str]) -> Two | None:
-    """Two columns such as home_team and away_team, or score1 and score2."""
-    by_side: dict[str, str] = {}
-    for column in columns:
-        by_side.setdefault(" ".join(word for word in _words(column) if word not in nouns), column)
-    found = [(by_side[a], by_side[b]) for a, b in _SIDES if a in by_side and b in by_side]
-    return found[0] if found else None
+def _plain_lead(text: str) -> int | None:
+    if re.fullmatch(_DRAW, text):
+        return 0
+    scores = re.fullmatch(rf"{SCORELINE}(?: ?\(?(?:a\.?e\.?t\.?|[2-9]?ot)\)?)?", text)
+    return int(np.sign(int(scores[1]) - int(scores[2]))) if scores else None
 
 
-def _leads(table: Table, items: Two, winner: str, names: np.ndarray) -> np.ndarray:
-    """From a column that holds the winning item, its column's name, a draw or a sport's code."""
-    said = pd.Series(table.text(winner)).str.casefold()
-    lead = np.where(said.str.fullmatch(_DRAW), 0.0, np.nan)
-    codes = _NOTATIONS.get((_side(items[0]), _side(items[1])), {})
-    if not any(name.casefold() in codes for name in pd.unique(names[:2].ravel())):
-        for code, sign in codes.items():
-            lead[said == code] = sign
-    for spelling in (_side, str.casefold):
-        for column, sign in zip(items, (1, -1), strict=True):
-            # Bare numbers are not taken for sides: 1 and 0, or 1 and 2, could mean either.
-            if (word := spelling(column)) and not word.isdigit():
-                lead[said == word] = sign
-    lead[names[2] == names[0]], lead[names[2] == names[1]] = 1, -1
-    lead[said == ""] = np.nan
-    fault = f"{winner} should be one of the two items, or draw"
-    _refuse(table, np.isnan(lead) & ~table.missing(winner), fault)
-    return lead
+def _names_a_side(table: Table, layout: Layout, column: str) -> Floats:
+    """1 where the cell has the first item's name or id, -1 the second's, and 0 elsewhere."""
+
+    def keys(texts: Texts) -> Texts:
+        codes, unique = pd.factorize(texts)
+        spelt: Texts = np.array([key_of(text, table.options.case) for text in unique], object)
+        return np.asarray(spelt[codes])
+
+    said, side = keys(table.text(column)), np.zeros(len(table))
+    for pair in filter(None, (layout.ids, layout.items)):
+        for sign, item in zip((1, -1), pair, strict=True):
+            side[(said == keys(table.text(item))) & (said != "")] = sign
+    return side
 
 
-def _flags(table: Table, column: str) -> np.ndarray:
-    said = pd.Series(table.text(column)).str.casefold()
-    _refuse(table, ~said.isin(_YES | _NO).to_numpy(), f"{column} should be yes or no")
-    return np.asarray(said.isin(_YES))
+def _marks_draw(table: Table, column: str, names: Texts) -> Mask:
+    """From yes and no, the name of the item that tied, or a result among which some are draws."""
+    codes, said = pd.factorize(table.text(column))
+    said = [_tidy(text) for text in said]
+    is_drawn: Mask = np.array([_plain_lead(text) == 0 for text in said])[codes]
+    if is_named(column, *VERDICTS):
+        return is_drawn
+    texts = table.text(column)
+    is_drawn |= np.isin(said, list(_YES))[codes] | (texts == names[0]) | (texts == names[1])
+    is_clear = is_drawn | np.isin(said, list(_NO))[codes] | table.missing(column) | (texts == "NA")
+    table.refuse(~is_clear, f"{column} should be yes or no; correct it, or --ignore that column")
+    return is_drawn
 
 
-def _refuse(table: Table, is_bad: np.ndarray, fault: str) -> None:
-    if is_bad.any():
-        raise InputError(f"{table.place(int(is_bad.argmax()))}: {fault}")
+def _lookup(meanings: dict[str, int], said: Sequence[str]) -> Floats:
+    return np.array([meanings.get(text, np.nan) for text in said], float)
+
+
+def _tidy(code: str) -> str:
+    return re.sub(r"^\+|(?<=\d)[.,]0$", "", code.strip().casefold()).replace("0,5", "0.5")

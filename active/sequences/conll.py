@@ -32,12 +32,14 @@ class Sentence:
         return all(self.tags)
 
 
-def read_sentences(path: Path) -> list[Sentence]:
+def read_sentences(
+    path: Path, encoding: str | None = None, notes: list[str] | None = None
+) -> list[Sentence]:
     """The word is the first column and the tag the last; in CoNLL-U they are FORM and UPOS.
 
     Columns are parted by tabs, or else by spaces. A tag that is missing or ``_`` is not yet known.
     """
-    lines = dict(enumerate(read_text(path).split("\n"), 1))
+    lines = dict(enumerate(read_text(path, encoding, notes).split("\n"), 1))
     rows, separator = _rows(lines)
     if not rows:
         raise InputError(f"{path.name} has no sentences; give a word on each line")

@@ -16,6 +16,7 @@ from active.simulation.reporting import savings_tables
 from active.simulation.splitting import split
 from active.strategies.random import Random
 from sims import InputError
+from sims.tables.options import keep_notes
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -128,6 +129,7 @@ class TaggedSentences(SentencePool):
     sentences: Annotated[list[_Tagged], Field(min_length=1)] | None = field(
         default=None, repr=False
     )
+    encoding: str | None = field(default=None, repr=False, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -140,7 +142,9 @@ class TaggedSentences(SentencePool):
                 (tuple(word for word, _ in pairs), tuple(tag for _, tag in pairs))
                 for pairs in self.sentences or ()
             )
-        sentences = read_sentences(self.file)
+        notes: list[str] = []
+        sentences = read_sentences(self.file, self.encoding, notes)
+        keep_notes(self, notes)
         for sentence in sentences:
             if not sentence.is_tagged:
                 raise InputError(

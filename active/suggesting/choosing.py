@@ -1,9 +1,6 @@
 """From a table and its labels so far to the rows to label next, or to predictions."""
 
-import dataclasses
-import typing
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,34 +13,18 @@ from active.learners.estimator import as_learner
 from active.learners.learner import Learner
 from active.stability import FEW_LABELS
 from active.strategies.strategy import Strategy
-from sims import InputError, Ints
-from sims.studies.classes import find_class
-from sims.studies.plugin_files import PluginFiles
+from sims import Ints
+from sims.command import names
 
 _MOST_CLUSTERS, _MOST_CLASSES_NAMED, _DRAWN_FOR_EACH = 100, 8, 10
 
 
-def build(name: str, base: type) -> Any:
-    """One of our classes however it is spelt, ``file.py:Class`` or ``sklearn.Class``; as it is."""
-    if base is Learner and name.startswith("sklearn.") and ":" not in name:
-        return as_learner({"sklearn": name.rpartition(".")[2]})
-    if "." in name:
-        cls = find_class(name, Path(), base, PluginFiles())
-    else:
-        key = name.replace("-", "").replace("_", "").lower()
-        cls = next((getattr(active, each) for each in dir(active) if each.lower() == key), None)
-    if not _is_ready(cls, base):
-        known = ", ".join(each for each in dir(active) if _is_ready(getattr(active, each), base))
-        raise InputError(f"{name!r} is not a {base.__name__.lower()} to use as it is; try {known}")
-    return cls()
-
-
-def _is_ready(cls: Any, base: type) -> bool:
-    if not (isinstance(cls, type) and issubclass(cls, base)):
-        return False
-    fields = dataclasses.fields(typing.cast(Any, cls))
-    has_defaults = all(field.default is not dataclasses.MISSING for field in fields)
-    return has_defaults and cls not in (Strategy, Learner, active.Uncertainty)
+def build(text: str, base: type) -> Any:
+    """One of our classes however it is spelt, ``file.py:Class`` or ``sklearn.Class``."""
+    name, positional, named = names.parse(text)
+    if base is Learner and name.startswith("sklearn.") and ":" not in name and not positional:
+        return as_learner({"sklearn": name.rpartition(".")[2], **named})
+    return names.build(text, base, "active")
 
 
 def opening_strategy(labels: int, count: int) -> tuple[Strategy, str]:

@@ -1,6 +1,5 @@
 """``regretlab suggest`` for a table."""
 
-import functools
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,19 +10,19 @@ import numpy as np
 
 import active
 from active.command import DEFAULT_COUNT
-from active.features.files import read_features
+from active.features.files import Asked, read_features, refuse_tags
 from active.features.inputs import Features
 from active.features.labels import doubt_about
 from active.labeller import Labeller
 from active.learners.learner import Learner
 from active.pairing import default_learner
-from active.replacing import check_replaceable
 from active.strategies.strategy import Strategy
 from active.suggesting.answers import Answers, gather_answers
 from active.suggesting.choosing import build, describe, opening_strategy, predictions, worth_asking
-from active.suggesting.output import is_untouched_output, write_rows
+from active.suggesting.output import write_rows
 from sims import InputError, Ints
-from sims.tables import Table, read_table
+from sims.command.overwrite import check_replaceable
+from sims.tables import ReadOptions, Table, read_table
 
 
 @dataclass(frozen=True)
@@ -31,15 +30,12 @@ class Request:
     """The command's options."""
 
     path: Path
-    label: str
+    columns: Asked
     count: int | None
     out: Path | None
     batches: Sequence[Path]
     predict: bool
-    text: Sequence[str]
-    ignore: Sequence[str]
-    keep: Sequence[str]
-    header: bool
+    reading: ReadOptions
     strategy: str | None
     learner: str | None
     relevant: str | None
@@ -64,10 +60,9 @@ class _Work:
 def carry_out(request: Request) -> list[str]:
     """Write the rows, and give the lines to tell the user."""
     strategy = build(request.strategy, Strategy) if request.strategy else None
-    table = read_table(request.path, header=request.header)
+    table = read_table(request.path, **request.reading.given())
     if request.out is not None:
-        is_untouched = functools.partial(is_untouched_output, table, table.find(request.label))
-        check_replaceable(request.out, [request.path, *request.batches], is_untouched)
+        check_replaceable(request.out, [request.path, *request.batches])
     work = _read(request, table)
     lines = _predict(request, work) if request.predict else _suggest(request, work, strategy)
     return [*work.features.notes, *lines]
@@ -75,20 +70,24 @@ def carry_out(request: Request) -> list[str]:
 
 def _read(request: Request, table: Table) -> _Work:
     learner = build(request.learner, Learner) if request.learner else None
-    features = read_features(table, request.label, request.text, request.ignore, request.keep)
-    batches = [read_table(path) for path in request.batches]
+    features = read_features(table, request.columns)
+    options = request.reading.for_our_layout().given()
+    batches = [read_table(path, **options) for path in request.batches]
+    for each in [table, *batches] * (request.as_numbers is None):
+        refuse_tags(each, request.columns.label)
     as_numbers = request.as_numbers if learner is None else not learner.is_classifier
-    answers = gather_answers(table, request.label, batches, as_numbers)
+    answers = gather_answers(table, request.columns.label, batches, as_numbers)
     rows, labels, sizes = answers.rows, answers.labels, answers.sizes
     if len(rows) == len(table):
         raise InputError(
-            f"every row of {table.path.name} has a label in {table.find(request.label)!r}, so none "
-            "is left: the rows to choose from are those whose label is empty"
+            f"every row of {table.name} has a label in {table.find(request.columns.label)!r}, so "
+            "none is left: the rows to choose from are those whose label is empty"
         )
     if as_numbers is None:
-        _check_classes(request.label, labels)
+        _check_classes(request.columns.label, labels)
     empty = [batch.path.name for batch, size in zip(batches, sizes, strict=True) if not size]
-    notes = (*features.notes, *(f"{name} has no label filled in." for name in empty))
+    how = dict.fromkeys(note for each in (table, *batches) for note in each.notes)
+    notes = (*features.notes, *how, *(f"{name} has no label filled in." for name in empty))
     if passed := len(answers.passed):
         notes += (f"Rows answered with ? or n/a stay unlabelled, and are passed over: {passed:,}.",)
     learner = learner or default_learner(features.is_sparse, labels.dtype.kind == "f")
@@ -159,5 +158,5 @@ def _suggest(request: Request, work: _Work, strategy: Strategy | None) -> list[s
     if request.out is None:
         return [*lines, "To label them, write them to a file with --out."]
     again = shlex.join(str(path) for path in (*request.batches, request.out))
-    label = work.table.find(request.label)
+    label = work.table.find(request.columns.label)
     return [*lines, f"Fill in {label!r} in {request.out}, then run again with --labels {again}"]

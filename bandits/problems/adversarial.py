@@ -10,6 +10,7 @@ from bandits.loop import Arms
 from bandits.problems.finite import FiniteArms
 from bandits.rewards import Rewards
 from sims import File, Floats, InputError, Match, Matrix, derived
+from sims.tables.options import ReadOptions, keep_notes
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class _Exact(Rewards):
 
 
 @dataclass(frozen=True)
-class RewardTable(FiniteArms):
+class RewardTable(ReadOptions, FiniteArms):
     """Each arm's reward in each round: a ``table`` of rounds by arms, or a ``file`` of it.
 
     Regret after t rounds is against the best single arm over those rounds, and can be negative.
@@ -36,7 +37,7 @@ class RewardTable(FiniteArms):
 
     table: Matrix | None = None
     file: File | None = None
-    columns: list[str] | None = None
+    columns: list[str] | str | None = None
     low: float = 0.0
     high: float = 1.0
     rewards: Rewards = field(init=False, repr=False, kw_only=True)
@@ -52,14 +53,20 @@ class RewardTable(FiniteArms):
             raise InputError("RewardTable: low should be below high")
         payouts, place = self.table, "RewardTable: row {}".format
         if self.file is not None:
-            from sims.tables import read_table
+            from sims.tables import Roles
 
-            source = read_table(self.file)
-            numeric = [name for name in source.columns if source.kind(name) == "number"]
-            names = [source.find(name) for name in self.columns or numeric]
-            if not (names and len(source)):
-                raise InputError(f"{self.file} has no column of rewards")
-            payouts, place = source.matrix(names), source.place  # type: ignore[assignment]
+            with self.opened(self.file) as source:
+                roles = Roles(source)
+                names = roles.give("arms", self.columns or roles.free("number"))
+                if not (names and len(source)):
+                    raise InputError(f"{self.file} has no column of rewards")
+                if len(names) == 1 and not self.columns:
+                    raise InputError(
+                        f"{source.name} has one column of numbers, and needs one for each arm. "
+                        "TableArms reads a log with a row for each pull."
+                    )
+                payouts, place = source.matrix(names), source.place  # type: ignore[assignment]
+            keep_notes(self, roles.notes())
             object.__setattr__(self, "names", tuple(names))
         assert payouts is not None
         if not (inside := (self.low <= payouts) & (payouts <= self.high)).all():

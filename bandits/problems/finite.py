@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from bandits.arm_tables import read_arms
+from bandits.arm_tables import ArmFile
 from bandits.loop import Arms, new_arms
 from bandits.problems.base import NEVER, BanditProblem
 from bandits.reservoirs import AnyReservoir, Power
@@ -162,10 +162,11 @@ class BoundedArms(FixedArms):
 
 
 @dataclass(frozen=True)
-class TableArms(FixedArms):
+class TableArms(ArmFile, FixedArms):
     """An arm for each row of a file, with a ``column`` of means, or ``successes`` and ``trials``.
 
-    Columns with the usual names are found unasked, and a column of text names the arms.
+    Columns with the usual names are found unasked, and a column of text names the arms. A log
+    with a row for each pull is grouped by its column ``arm``.
     """
 
     means: Floats = field(init=False, repr=False)
@@ -175,7 +176,9 @@ class TableArms(FixedArms):
     trials: str | None = None
 
     def _complete(self) -> None:
-        table = read_arms(self.file, self.column, self.successes, self.trials, self.rewards.bounds)
+        table = self.read_arms(
+            self.file, self.column, self.successes, self.trials, self.rewards.bounds
+        )
         object.__setattr__(self, "means", table.means)
         object.__setattr__(self, "names", tuple(table.names))
 

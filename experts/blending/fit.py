@@ -1,14 +1,13 @@
 """``experts.blend``: a better forecast from a table of forecasts."""
 
-import re
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 import sims
-from experts.blending.ordering import edges_of, time_order
-from experts.blending.replay import Series, due_rows, replay
+from experts.blending.ordering import due_issues, due_rows, edges_of, time_order
+from experts.blending.replay import Series, replay
 from experts.checks import Places, as_outcomes, as_table, check_aligned, extent_of
 from experts.losses import AnyLoss, Loss, as_loss
 from experts.rules.base import Rule
@@ -52,6 +51,7 @@ def blend(
     *,
     delay: int = 0,
     dates: Any = None,
+    issued: Any = None,
     by: Any = None,
     seed: int = 0,
     compiled: bool = True,
@@ -64,7 +64,8 @@ def blend(
 
     Rows are taken in the order of ``dates``, or else of a pandas index of dates, or else as given.
     Rows that share a date are all forecast before any is learnt. An outcome is learnt ``delay``
-    dates late. ``by`` has a label for each row, and blends each group apart.
+    dates late. Where forecasts look several dates ahead, ``issued`` has for each row the last
+    date whose outcome it knew. ``by`` has a label for each row, and blends each group apart.
 
     >>> blend([[0, 4], [0, 4], [0, 4]], [3, 3, None]).predictions.round(3).tolist()
     [2.0, 4.0, 2.571]
@@ -82,12 +83,20 @@ def blend(
         dates = forecasts.index
     order: Ints | slice = slice(None)
     edges, due = np.array([0, len(table)]), None
+    if issued is not None and dates is None:
+        raise sims.InputError("issued goes with dates: give the date that each forecast is for.")
     if dates is not None or by is not None or delay:
-        times = np.arange(len(table)) if dates is None else _ranks(dates, "dates", len(table))
-        groups = np.zeros_like(times) if by is None else _ranks(by, "by", len(table))
-        order = time_order(times, groups)
-        edges, places = edges_of(groups[order]), places.among(order)
-        due = due_rows(times[order], edges, delay)
+        rows = np.arange(len(table))
+        given = {"dates": rows if dates is None else dates, "issued": issued}
+        times, *issues = _ranks({k: v for k, v in given.items() if v is not None}, len(table))
+        groups = 0 * rows if by is None else _ranks({"by": by}, len(table))[0]
+        order = time_order(times, groups, *issues)
+        edges, places, times = edges_of(groups[order]), places.among(order), times[order]
+        due = (
+            due_issues(times, issues[0][order], times, edges, delay)
+            if issues
+            else due_rows(times, edges, delay)
+        )
     series = Series(table[order], truth[order], has_sleepers, edges, due)
     predictions, weights, used = replay(series, rule, measure, gradient, places, seed, compiled)
     if not isinstance(order, slice):
@@ -99,24 +108,33 @@ def blend(
 def _holds_dates(index: Any) -> bool:
     """Text counts too, since pandas.read_csv leaves dates as text unless asked."""
     if index.inferred_type == "string":
-        return re.match(r"\d{4}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}", str(index[0])) is not None
+        from sims.tables import as_table
+
+        return as_table(index.to_frame(name="when")).kind("when") == "date"
     return index.inferred_type in ("datetime64", "datetime", "date", "period")
 
 
-def _ranks(values: Any, what: str, rows: int) -> Ints:
+def _ranks(given: dict[str, Any], rows: int) -> Ints:
+    """For each array, its values' places among those of all the arrays."""
     import pandas as pd
 
-    if np.ndim(values) != 1 or len(values) != rows:
-        raise sims.InputError(f"{what} should have one value for each of the {rows:,} rows.")
-    labels = pd.Series(values)
-    if what == "dates" and pd.api.types.is_string_dtype(labels.dropna()):
-        try:  # sorting other spellings as text would put the future first
-            labels = pd.to_datetime(labels, format="ISO8601", utc=True)
-        except ValueError:
-            raise sims.InputError(
-                "The dates have text that is not like 2024-01-31; parse it with pandas.to_datetime."
-            ) from None
-    ranks: Ints = pd.factorize(labels, sort=what == "dates")[0].astype(np.int64)
-    if ranks.min() < 0:
-        raise sims.InputError(f"{what} has no value in row {ranks.argmin()}.")
-    return ranks
+    arrays = []
+    for what, values in given.items():
+        if np.ndim(values) != 1 or len(values) != rows:
+            raise sims.InputError(f"{what} should have one value for each of the {rows:,} rows.")
+        labels = pd.Series(values)
+        if labels.isna().any():
+            raise sims.InputError(f"{what} has no value in row {labels.isna().argmax()}.")
+        is_spelt = pd.api.types.is_string_dtype(labels)  # sorting text could put the future first
+        if what != "by" and (is_spelt or (len(given) > 1 and labels.dtype.kind not in "iuf")):
+            from sims.tables import as_table
+
+            try:
+                labels = pd.Series(as_table(labels.to_frame(what), "blend").dates(what))
+            except sims.InputError as error:
+                raise sims.InputError(f"{error} Or parse them with pandas.to_datetime.") from None
+        arrays.append(labels)
+    if len({labels.dtype.kind == "M" for labels in arrays}) > 1:
+        raise sims.InputError("dates and issued should both be dates, or both be numbers.")
+    ranks = pd.factorize(pd.concat(arrays), sort="by" not in given)[0]
+    return np.asarray(ranks, np.int64).reshape(len(given), rows)

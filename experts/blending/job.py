@@ -2,13 +2,13 @@
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
-from experts.blending.columns import BLEND, UNCHOSEN, Roles, find_roles
-from experts.blending.intake import changed_option, continued_roles, read_rows
+from experts.blending.columns import BLEND, UNCHOSEN, Asked, Columns, find_columns, require_panel
+from experts.blending.intake import changed_option, continued_columns, read_rows
 from experts.blending.ledger import Merged, merge
 from experts.blending.outputs import check_outputs, write_outputs
 from experts.blending.replay import replay
@@ -22,20 +22,19 @@ from experts.scores import standings
 from sims import Floats, InputError
 from sims.components import parameters
 from sims.locking import locked
-from sims.tables import Table, read_table
+from sims.tables import ReadOptions, Table, read_table
 
 
 @dataclass(frozen=True)
 class Job:
     file: Path
     out: Path
-    roles: Roles
+    asked: Asked
     rule: Rule
     loss: Loss
     gradient: bool = True
-    delay: int = 0
     state: Path | None = None
-    day_first: bool | None = None
+    reading: ReadOptions = field(default_factory=ReadOptions)
     rivals: Sequence[Rule] = ()  # scored beside the rule
     suggested: Sequence[Rule] = ()  # likewise, but left out where they cannot play
     switches: int = 0
@@ -48,78 +47,87 @@ class Job:
             "--rule": _exactly(self.rule),
             "--loss": _exactly(self.loss),
             "--no-gradient": "" if self.gradient else "on",
-            "--delay": str(self.delay),
+            "--delay": str(self.asked.delay),
             "--seed": str(self.seed),
         }
 
 
 def run_job(job: Job) -> Account:
-    table = read_table(job.file)
+    table = read_table(job.file, **job.reading.given())
     check_outputs(job.out, job.file, job.state)
     with locked(job.state, is_file=True) if job.state else contextlib.nullcontext():
-        roles, merged, settings = _take_in(job, table)
-        account = _forecast(job, table, roles, merged, settings.is_date)
+        columns, merged, settings = _take_in(job, table)
+        account = _forecast(job, columns, merged, settings.is_date)
         with locked(job.out):
             # The state goes first, so that no forecast is out unless it is on record.
             if job.state:
                 save_state(job.state, replace(merged.ledger, issued=account.predictions), settings)
-            write_outputs(job.out, table, account)
+            write_outputs(job.out, account)
     return account
 
 
-def _take_in(job: Job, table: Table) -> tuple[Roles, Merged, Settings]:
+def _take_in(job: Job, table: Table) -> tuple[Columns, Merged, Settings]:
     old, known = load_state(job.state) if job.state and job.state.exists() else (None, None)
-    day_first = job.day_first
     if old is None or known is None:
         if not len(table):
-            raise InputError(f"{table.path.name} has a header and no rows.")
-        roles = find_roles(table, job.roles)
+            raise InputError(f"{table.name} has a header and no rows.")
+        columns = find_columns(table, job.asked)
     else:
         for option, value in job.options().items():
             if known.options.get(option) != value:
                 raise changed_option(option, known.options.get(option, ""), value)
-        roles = continued_roles(table, job.roles, known, old)
-        day_first = known.day_first if day_first is None else day_first
-    if job.state and not (roles.date or roles.key):
+        if table.options.day_first is None:
+            table.options = replace(table.options, day_first=known.day_first)
+        columns = continued_columns(table, job.asked, known, old)
+    table, date = columns.table, columns.clock.date
+    if job.state and not (date or columns.key):
         raise InputError(
-            f"{table.path.name} has no date column, so --state could not tell a new row from an "
+            f"{table.name} has no date column, so --state could not tell a new row from an "
             "old one. Name the date with --date, or a column that identifies rows with --key."
         )
-    fed, is_date = read_rows(table, roles, day_first, old, known.is_date if known else None)
-    if job.state and is_date and day_first is None:
-        day_first = day_order(table, roles.date[0])  # tomorrow's one row may not show it
-    places = Places(roles.experts, table.place)
+    fed, is_date = read_rows(columns, old, known.is_date if known else None)
+    if old is None:
+        require_panel(columns, job.asked)
+    places = Places(columns.experts, table.place)
     for values in (fed.forecasts, fed.outcomes):
         extent_of(values, places)
     job.loss.check(fed.forecasts, fed.outcomes, places)
-    identity = "keys" if roles.key else "times" if job.state else None
+    settings = _settings(job, columns, known, is_date)
+    by_time = ["times", *["issued_at", "known_at"] * (not settings.has_one_row_a_date)]
+    identity = ["keys"] if columns.key else by_time if job.state else []
     past = fed.take(slice(0)) if old is None else old
-    settings = Settings(
-        target=str(roles.target),
-        date=list(roles.date),
-        by=list(roles.by),
-        key=list(roles.key),
-        experts=list(roles.experts),
-        passed=(known.passed if known else {}) | _settled(table, roles),
+    return columns, merge(past, fed, identity, bool(date), table.place), settings
+
+
+def _settings(job: Job, columns: Columns, known: Settings | None, is_date: bool) -> Settings:
+    table, clock = columns.table, columns.clock
+    day_first = table.options.day_first
+    if job.state and is_date and day_first is None:
+        day_first = day_order(table, clock.date[0])  # tomorrow's one row may not show it
+    # An empty column may yet fill with forecasts, so it is not settled.
+    passed = {
+        c: why for c, why in columns.passed.items() if why != UNCHOSEN or table.kind(c) != "empty"
+    }
+    return Settings(
+        target=str(columns.target),
+        date=clock.date,
+        by=columns.by,
+        key=columns.key,
+        experts=columns.experts,
+        passed=(known.passed if known else {}) | passed,
         is_date=is_date,
         day_first=day_first,
         options=job.options(),
+        issued=clock.issued or "none",
+        long=columns.long or (known.long if known else None),
+        has_one_row_a_date=known.has_one_row_a_date if known else not clock.issued,
     )
-    return roles, merge(past, fed, identity, bool(roles.date), table.place), settings
 
 
-def _settled(table: Table, roles: Roles) -> dict[str, str]:
-    """The columns that are no experts for good. An empty one may yet fill with forecasts."""
-    return {
-        name: why
-        for name, why in roles.passed.items()
-        if why != UNCHOSEN or table.kind(name) != "empty"
-    }
-
-
-def _forecast(job: Job, table: Table, roles: Roles, merged: Merged, is_date: bool) -> Account:
-    ledger, series = merged.ledger, merged.ledger.series(job.delay)
-    places = Places(roles.experts, lambda entry: _place(table, merged, entry))
+def _forecast(job: Job, columns: Columns, merged: Merged, is_date: bool) -> Account:
+    ledger, delay = merged.ledger, job.asked.delay
+    series = ledger.series(delay, has_issues=bool(columns.clock.issued))
+    places = Places(columns.experts, lambda entry: _place(columns.table, merged, entry))
     totals: dict[str, float] = {}
 
     def play(rule: Rule, issued: Floats | None) -> tuple[Floats, Floats, bool]:
@@ -135,14 +143,13 @@ def _forecast(job: Job, table: Table, roles: Roles, merged: Merged, is_date: boo
         if rule != job.rule:
             with contextlib.suppress(*[InputError] * (rule not in job.rivals)):
                 play(rule, None)
-    rows = ledger.forecasts, ledger.outcomes, job.loss, roles.experts
+    rows = ledger.forecasts, ledger.outcomes, job.loss, columns.experts
     scores = standings(*rows, totals, job.switches, series.groups, predictions)
     method = f"{job.rule.label} under {job.loss.label} loss"
     method += f", with{'' if used_gradient else 'out'} the gradient trick"
-    method += f", and outcomes delayed by {job.delay:,}" if job.delay else ""
+    method += f", and outcomes delayed by {delay:,}" if delay else ""
     return Account(
-        job.file.name,
-        roles,
+        columns,
         merged,
         is_date,
         job.state is not None,

@@ -5,7 +5,7 @@ and each outcome is learnt at the point where it arrived. So carrying on equals 
 construction, for any rule, and a row can be learnt only once since it has only one entry.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -13,8 +13,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from experts.blending.ordering import edges_of, time_order
-from experts.blending.replay import Series, due_rows
+from experts.blending.ordering import (
+    codes_of,
+    due_issues,
+    due_rows,
+    edges_of,
+    first_rows,
+    time_order,
+)
+from experts.blending.replay import Series
 from sims import Floats, InputError, Ints
 
 Texts = NDArray[np.object_]
@@ -29,6 +36,8 @@ class Ledger:
     groups: Texts
     keys: Texts
     times: Floats
+    issued_at: Floats  # just before its time, where the file does not say
+    known_at: Floats  # the earliest issue time that may use the outcome
     forecasts: Floats
     outcomes: Floats
     issued: Floats  # NaN until the row has been forecast
@@ -49,11 +58,14 @@ class Ledger:
             return other
         return Ledger(*map(np.concatenate, zip(self.columns(), other.columns(), strict=True)))
 
-    def series(self, delay: int) -> Series:
+    def series(self, delay: int, has_issues: bool) -> Series:
         """The rows, which must be in order, with the point at which each outcome is learnt."""
-        groups = _codes(self.groups)
+        groups = codes_of(self.groups)
         edges = edges_of(groups)
-        due = due_rows(self.times, edges, delay)
+        if has_issues:
+            due = due_issues(self.times, self.issued_at, self.known_at, edges, delay)
+        else:
+            due = due_rows(self.times, edges, delay)
         offsets = groups * (max(self.fed_in.max(), self.known_in.max()) + 1)
         arrivals = np.maximum.accumulate(offsets + self.fed_in).searchsorted(
             offsets + self.known_in
@@ -74,16 +86,20 @@ class Merged:
 
 
 def merge(
-    old: Ledger, fed: Ledger, identity: str | None, is_dated: bool, place: Callable[[int], str]
+    old: Ledger, fed: Ledger, identity: Sequence[str], is_dated: bool, place: Callable[[int], str]
 ) -> Merged:
-    """Add a file's rows. Within its group a row is known by its ``identity``: "keys" or "times".
+    """Add a file's rows. Within its group a row is known by the columns in ``identity``.
 
     With no identity, every row is new. ``place`` names a row of the file.
     """
     if not is_dated:
-        fed = replace(fed, times=fed.times + (old.times.max(initial=-1) + 1))
+        times = fed.times + (old.times.max(initial=-1) + 1)
+        fed = replace(fed, times=times, issued_at=np.nextafter(times, -np.inf), known_at=times)
     both, rows = old.then(fed), np.arange(len(old) + len(fed))
-    groups = _codes(both.groups)
+    groups = codes_of(both.groups)
+    has_forecast = np.asarray(~np.isnan(both.forecasts).all(axis=1))
+    if np.isnan(both.issued_at).any():
+        both = _with_issues(both, groups, has_forecast)
 
     def refuse(wrong: Mask, complaint: Callable[[int], str]) -> None:
         if wrong.any():
@@ -95,11 +111,17 @@ def merge(
 
     _check_spellings(old.groups, fed.groups, "group", place)
     _check_spellings(old.keys, fed.keys, "key", place)
-    ids = rows if identity is None else _codes(groups * len(rows) + _codes(getattr(both, identity)))
-    has_forecast = np.asarray(~np.isnan(both.forecasts).all(axis=1))
+    ids = rows if not identity else codes_of(groups, *(getattr(both, name) for name in identity))
     has_outcome = ~np.isnan(both.outcomes)
-    first = _first(ids, np.ones(len(rows), bool))
-    advised, observed = _first(ids, has_forecast), _first(ids, has_outcome)
+    first = first_rows(ids, np.ones(len(rows), bool))
+    advised, observed = first_rows(ids, has_forecast), first_rows(ids, has_outcome)
+    if "issued_at" in identity:  # one outcome serves every forecast of its date
+        dates = codes_of(groups, both.known_at)
+        shared = first_rows(dates, has_outcome)[dates[first]]
+        is_shared = ~has_outcome[observed] | (
+            has_outcome[shared] & (both.known_in[shared] < both.known_in[observed])
+        )
+        observed = np.where(is_shared, shared, observed)
     refuse(
         (both.times != both.times[first[ids]]) & is_dated,
         lambda row: (
@@ -113,7 +135,7 @@ def merge(
     refuse(
         revised & (advised[ids] >= len(old)),
         lambda row: (
-            f"it has the {'key' if identity == 'keys' else 'date'} of {origin(advised[ids[row]])} "
+            f"it has the {'key' if 'keys' in identity else 'date'} of {origin(advised[ids[row]])} "
             "but other forecasts. Tell such rows apart with --by or --key, or remove one"
         ),
     )
@@ -128,14 +150,17 @@ def merge(
     merged = replace(
         both.take(advised),
         times=both.times[first],
+        issued_at=both.issued_at[np.where(advised < len(old), first, advised)],
         outcomes=both.outcomes[observed],
         known_in=both.known_in[observed],
     )
     is_new = advised >= len(old)
     latest = np.full(groups.max() + 1, -np.inf)
-    np.maximum.at(latest, groups[: len(old)], np.where(np.isnan(old.issued), -np.inf, old.times))
+    np.maximum.at(
+        latest, groups[: len(old)], np.where(np.isnan(old.issued), -np.inf, old.issued_at)
+    )
     refuse(
-        (rows >= len(old)) & (is_new & (merged.times < latest[groups[first]]))[ids],
+        (rows >= len(old)) & (is_new & (merged.issued_at < latest[groups[first]]))[ids],
         lambda row: (
             "the row is new, but comes before rows that have been forecast, so its forecast could "
             "look ahead. Remove it, or start a new state from the whole history"
@@ -144,7 +169,7 @@ def merge(
     positions = rows.copy()
     if len(fed):
         positions[len(old) + time_order(fed.times, groups[len(old) :])] = rows[len(old) :]
-    order = np.lexsort((positions[advised], merged.times, groups[first]))
+    order = np.lexsort((positions[advised], merged.times, merged.issued_at, groups[first]))
     return Merged(
         merged.take(order),
         order.argsort()[ids[len(old) :]],
@@ -155,16 +180,21 @@ def merge(
     )
 
 
-def _codes(values: Any) -> Ints:
-    """Equal values get one number, counting from 0 in the order of first appearance."""
-    return np.asarray(pd.factorize(values)[0], np.int64)
+def _with_issues(rows: Ledger, groups: Ints, has_forecast: Mask) -> Ledger:
+    """Fill in the issue times that a file lacks.
 
-
-def _first(ids: Ints, wanted: Mask) -> Ints:
-    """For each id, its first wanted row; or if it has none, its first row."""
-    first = np.full(ids.max() + 1, 2 * len(ids))
-    np.minimum.at(first, ids, np.arange(len(ids)) + len(ids) * ~wanted)
-    return first % len(ids)
+    A row that brings no other forecast than the latest one for its date is that row again. The
+    rest were made together, just before the first of their dates.
+    """
+    is_unsaid, dates = np.isnan(rows.issued_at), codes_of(groups, rows.keys, rows.known_at)
+    order = np.argsort(-rows.issued_at, kind="stable")
+    latest = order[first_rows(dates[order], ~is_unsaid[order])][dates]
+    is_again = ~has_forecast | ~_differ(rows.forecasts, rows.forecasts[latest]).any(axis=1)
+    issued_at = np.where(is_unsaid & is_again, rows.issued_at[latest], rows.issued_at)
+    earliest = pd.Series(np.where(np.isnan(issued_at) & has_forecast, rows.times, np.nan))
+    earliest = earliest.groupby(groups).transform("min").where(has_forecast, rows.times)
+    made = np.nextafter(earliest.to_numpy(), -np.inf)
+    return replace(rows, issued_at=np.where(np.isnan(issued_at), made, issued_at))
 
 
 def _differ(left: Floats, right: Floats) -> Mask:

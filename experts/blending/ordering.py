@@ -1,20 +1,74 @@
-"""The order in which rows are forecast."""
+"""The order in which rows are forecast, and the point at which each outcome may be learnt."""
+
+from typing import Any
 
 import numpy as np
 
 from sims import Floats, Ints
 
 
-def time_order(times: Ints | Floats, groups: Ints) -> Ints:
-    """Row numbers by group, then time, then position; from the bottom in a newest-first group."""
+def time_order(times: Ints | Floats, groups: Ints, issues: Any = None) -> Ints:
+    """Row numbers by group, issue, time and position; from the bottom in a newest-first group."""
     rows = groups.argsort(kind="stable")
     edges = edges_of(groups[rows])
     is_newest_first = times[rows[edges[:-1]]] > times[rows[edges[1:] - 1]]
     positions = np.where(np.repeat(is_newest_first, np.diff(edges)), -rows, rows)
-    return rows[np.lexsort((positions, times[rows], groups[rows]))]
+    keys = [times, groups] if issues is None else [times, issues, groups]
+    return rows[np.lexsort([positions, *(key[rows] for key in keys)])]
 
 
 def edges_of(groups: Ints) -> Ints:
     """Where each run of equal values starts, and where the last one ends."""
     starts = np.flatnonzero(groups[1:] != groups[:-1]) + 1
     return np.concatenate([[0], starts, [len(groups)]]).astype(np.int64)
+
+
+def due_rows(dates: Ints | Floats, edges: Ints, delay: int) -> Ints:
+    """For each row, its group's first row that is more than ``delay`` dates later, or its end."""
+    is_first = np.ones(len(dates), bool)
+    is_first[1:] = dates[1:] != dates[:-1]
+    is_first[edges[:-1]] = True
+    steps = is_first.cumsum() - 1
+    starts = np.append(is_first.nonzero()[0], len(dates))
+    due = starts[np.minimum(steps + min(delay, len(dates)) + 1, len(starts) - 1)]
+    return np.asarray(np.minimum(due, np.repeat(edges[1:], np.diff(edges))))
+
+
+def due_issues(dates: Any, issued_at: Any, known_at: Any, edges: Ints, delay: int) -> Ints:
+    """For each row, its group's first row that was issued once its outcome was known, or its end.
+
+    Rows are in the order of issue. No outcome counts as known while its date is still being
+    forecast, nor before ``delay`` more of the group's ``dates`` have come.
+    """
+    groups = np.repeat(np.arange(len(edges) - 1), np.diff(edges))
+    # Complex numbers sort by their real part first, so one search serves all the groups.
+    known, keyed = groups + 1j * known_at, groups + 1j * dates
+    if delay:
+        steps = np.append(np.unique(keyed), len(edges))
+        later = steps[
+            np.minimum(steps.searchsorted(keyed) + min(delay, len(steps)), len(steps) - 1)
+        ]
+        is_strict = (dates <= issued_at) | (dates < known_at)
+        later.imag[is_strict] = np.nextafter(later.imag[is_strict], np.inf)
+        known = np.maximum(known, later)
+    seen = groups + 1j * np.minimum(issued_at, np.nextafter(known_at, -np.inf))
+    issues = (groups + 1j * issued_at).searchsorted(groups + 1j * issued_at)
+    seen = np.minimum.accumulate(seen[::-1])[::-1][issues]
+    return np.asarray(np.minimum(seen.searchsorted(known), edges[1:][groups]))
+
+
+def codes_of(*columns: Any) -> Ints:
+    """Equal rows get one number, counting from 0 in the order of first appearance."""
+    import pandas as pd
+
+    codes = pd.factorize(columns[0], use_na_sentinel=False)[0]
+    for column in columns[1:]:
+        codes = pd.factorize(codes * len(codes) + codes_of(column))[0]
+    return np.asarray(codes, np.int64)
+
+
+def first_rows(codes: Ints, wanted: Any) -> Ints:
+    """For each code, its first wanted row; or if it has none, its first row."""
+    first = np.full(codes.max(initial=-1) + 1, 2 * len(codes))
+    np.minimum.at(first, codes, np.arange(len(codes)) + len(codes) * ~wanted)
+    return first % max(len(codes), 1)

@@ -37,17 +37,6 @@ class Series:
         return list(map(slice, self.edges[:-1].tolist(), self.edges[1:].tolist()))
 
 
-def due_rows(dates: Ints | Floats, edges: Ints, delay: int) -> Ints:
-    """For each row, its group's first row that is more than ``delay`` dates later, or its end."""
-    is_first = np.ones(len(dates), bool)
-    is_first[1:] = dates[1:] != dates[:-1]
-    is_first[edges[:-1]] = True
-    steps = is_first.cumsum() - 1
-    starts = np.append(is_first.nonzero()[0], len(dates))
-    due = starts[np.minimum(steps + min(delay, len(dates)) + 1, len(starts) - 1)]
-    return np.asarray(np.minimum(due, np.repeat(edges[1:], np.diff(edges))))
-
-
 def replay(
     series: Series,
     rule: Rule,

@@ -1,6 +1,5 @@
 """What a blend did, in sentences and as a page."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,11 +9,13 @@ import numpy as np
 import pandas as pd
 
 import sims
-from experts.blending.columns import Roles
+from experts.blending.columns import EXPERT, Columns
 from experts.blending.ledger import Merged
+from experts.blending.times import is_strict
 from experts.charts import series_chart, weights_chart
 from experts.losses import Loss
 from sims import Floats
+from sims.tables.cells import some
 
 _MOST_LISTED, _MOST_GROUPS, _MOST_RIVALS, _POINTS, _LATEST = 100, 4, 6, 200, 100
 
@@ -23,8 +24,7 @@ _MOST_LISTED, _MOST_GROUPS, _MOST_RIVALS, _POINTS, _LATEST = 100, 4, 6, 200, 100
 class Account:
     """The outcome of a run. Predictions and weights are for every row of the ledger."""
 
-    file: str
-    roles: Roles
+    columns: Columns
     merged: Merged
     is_date: bool
     has_state: bool
@@ -41,19 +41,22 @@ class Account:
         return self.scores.drop(columns=["blend_loss", "blend_rmse"], errors="ignore")
 
     def sentences(self) -> list[str]:
-        roles, merged, ledger = self.roles, self.merged, self.merged.ledger
+        roles, merged, ledger = self.columns, self.merged, self.merged.ledger
         said = [f"Experts ({len(roles.experts):,}): {_listed(roles.experts)}."]
-        by_reason = defaultdict(list)
-        for column, reason in roles.passed.items():
-            by_reason[reason].append(column or "(unnamed)")
-        if by_reason:
-            parts = [f"{_listed(columns)} ({reason})" for reason, columns in by_reason.items()]
-            said.append(f"Not experts: {'; '.join(parts)}.")
+        said.append(f"Not experts: {roles.roles.described(EXPERT)}.")
+        said += dict.fromkeys(roles.table.notes)
         said.append(f"Rule: {self.method}.")
-        order = f"the order of {_listed(roles.date)}" if roles.date else "the file's order"
+        date, issued, due = roles.clock
+        order = f"the order of {issued or _listed(date)}" if date else "the file's order"
         groups = len(pd.unique(ledger.groups))
         apart = f", in {_count(groups, 'group')} by {_listed(roles.by)}" if roles.by else ""
         said.append(f"{_count(len(ledger), 'row')} in {order}{apart}.")
+        if issued:
+            when = "before" if is_strict(issued) else "at or before"
+            said.append(
+                f"A row learns only the outcomes whose {due or date[0]} is {when} its {issued} "
+                "(--issued)."
+            )
         if self.has_state and merged.new == len(ledger):
             said.append("This run starts a new state.")
         elif self.has_state:
@@ -62,7 +65,7 @@ class Account:
                 f"{_count(merged.arrived, 'outcome')} for earlier rows. Scores cover all runs."
             )
         asleep = np.isnan(ledger.forecasts)
-        is_tied = (np.diff(ledger.times) == 0) & (ledger.groups[1:] == ledger.groups[:-1])
+        is_tied = (np.diff(ledger.issued_at) == 0) & (ledger.groups[1:] == ledger.groups[:-1])
         counts = {
             "Rows that share a date with the one before, and so were forecast together": is_tied,
             "Rows that wait for an outcome": np.isnan(ledger.outcomes),
@@ -85,7 +88,7 @@ class Account:
 def write_report(path: Path, account: Account) -> None:
     ledger = account.merged.ledger
     about = "Mean losses. Oracles are chosen with hindsight"
-    about += ", for each group apart." if account.roles.by else "."
+    about += ", for each group apart." if account.columns.by else "."
     if "blend_loss" in (scores := account.shown_scores()):
         about += (
             " An expert is scored on the rows where it was awake, and the blend's loss on those "
@@ -93,18 +96,20 @@ def write_report(path: Path, account: Account) -> None:
         )
     sections = [("", account.sentences()), ("Scores", [about, scores])]
     labels, starts, sizes = _groups(ledger.groups)
-    if account.roles.by:
+    if account.columns.by:
         losses = pd.Series(account.loss.of(account.predictions, ledger.outcomes))
         means = losses.groupby(np.repeat(starts, sizes)).mean().to_numpy()
         groups = pd.DataFrame({"group": labels, "rows": sizes, "blend_loss": means})
         note = [f"The {_MOST_GROUPS} largest are drawn below."] * (len(labels) > _MOST_GROUPS)
         sections.append(("Groups", [groups, *note]))
     for group in np.sort(np.argsort(-sizes, kind="stable")[:_MOST_GROUPS]):
-        heading = f"Over time: {labels[group]}" if account.roles.by else "Over time"
+        heading = f"Over time: {labels[group]}" if account.columns.by else "Over time"
         rows = slice(starts[group], starts[group] + sizes[group])
         if charts := _charts(account, rows):
             sections.append((heading, charts))
-    sims.write_page(path, f"Blend of {account.roles.target} in {account.file}", sections)
+    sims.write_page(
+        path, f"Blend of {account.columns.target} in {account.columns.table.name}", sections
+    )
 
 
 def _groups(labels: Any) -> tuple[Any, Any, Any]:
@@ -113,13 +118,14 @@ def _groups(labels: Any) -> tuple[Any, Any, Any]:
 
 
 def _charts(account: Account, group: slice) -> list[Any]:
-    ledger, names = account.merged.ledger, account.roles.experts
+    ledger, names = account.merged.ledger, account.columns.experts
     rows = group.start + np.flatnonzero(~np.isnan(account.predictions[group]))
-    times: Any = ledger.times[rows]
+    times: Any = ledger.issued_at[rows].round()
+    date, issued, due = account.columns.clock
     if len(rows) < 2 or times[0] == times[-1]:
         return []
     if account.is_date:
-        times, x_label = times.astype(np.int64).astype("M8[us]"), account.roles.date[0]
+        times, x_label = times.astype(np.int64).astype("M8[us]"), issued or date[0]
     else:
         times, x_label = np.arange(1, len(rows) + 1), "row"
     blended, outcomes = account.predictions[rows], ledger.outcomes[rows]
@@ -128,8 +134,12 @@ def _charts(account: Account, group: slice) -> list[Any]:
     own = account.loss.of(blended, outcomes)[:, None]
     regrets = np.nan_to_num(own - account.loss.of(ledger.forecasts[rows], outcomes[:, None]))
     rivals = np.argsort(-regrets.sum(axis=0), kind="stable")[:_MOST_RIVALS]
-    latest = np.column_stack([outcomes, blended])[-_LATEST:]
-    target = str(account.roles.target)
+    # Where a date is forecast again and again, its last forecast is shown.
+    dates = ledger.known_at[rows].round()
+    last = len(rows) - 1 - np.unique(dates[::-1], return_index=True)[1] if issued else slice(None)
+    latest = np.column_stack([outcomes, blended])[last][-_LATEST:]
+    dates = dates.astype(np.int64).astype("M8[us]") if account.is_date else times
+    target = str(account.columns.target)
     return [
         weights_chart("Weights", x_label, times[ends], account.weights[rows[ends]], names),
         series_chart(
@@ -143,8 +153,8 @@ def _charts(account: Account, group: slice) -> list[Any]:
         series_chart(
             "The latest rows",
             "lines",
-            (x_label, target),
-            times[-_LATEST:],
+            (due or date[0] if account.is_date else x_label, target),
+            dates[last][-_LATEST:],
             latest,
             [target, "blend"],
         ),
@@ -152,8 +162,7 @@ def _charts(account: Account, group: slice) -> list[Any]:
 
 
 def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_LISTED:,} more" if len(names) > _MOST_LISTED else ""
-    return ", ".join(names[:_MOST_LISTED]) + more
+    return some(names, _MOST_LISTED)
 
 
 def _count(number: int, noun: str) -> str:

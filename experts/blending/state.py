@@ -12,12 +12,14 @@ from sims import InputError
 from sims.atomic import write_atomically
 from sims.tables.typed import open_parquet
 
-VERSION = 1
+VERSION = 2
 _VERSION_KEY, _SETTINGS_KEY = b"regretlab.blend.version", b"regretlab.blend.settings"
 _TYPES = {
     "groups": pa.large_string(),
     "keys": pa.large_string(),
     "times": pa.float64(),
+    "issued_at": pa.float64(),
+    "known_at": pa.float64(),
     "outcomes": pa.float64(),
     "issued": pa.float64(),
     "fed_in": pa.int64(),
@@ -37,6 +39,10 @@ class Settings(pydantic.BaseModel, extra="forbid", frozen=True):
     is_date: bool
     day_first: bool | None
     options: dict[str, str]
+    # Version 1 had none of these.
+    issued: str | None = None  # "none" if there is no such column; None if not yet looked for
+    long: tuple[str, str] | None = None
+    has_one_row_a_date: bool = True
 
 
 def save_state(path: Path, ledger: Ledger, settings: Settings) -> None:
@@ -54,7 +60,11 @@ def load_state(path: Path) -> tuple[Ledger, Settings]:
             table = file.read()
         about = table.schema.metadata or {}
         version = int(about[_VERSION_KEY])
-        if version == VERSION:
+        if version == 1:  # each forecast counts as made just before its date
+            times = table["times"].to_numpy()
+            table = table.append_column("issued_at", [np.nextafter(times, -np.inf)])
+            table = table.append_column("known_at", [times])
+        if 1 <= version <= VERSION:
             settings = Settings.model_validate_json(about[_SETTINGS_KEY])
             columns = {name: table[name].cast(kind).to_numpy() for name, kind in _TYPES.items()}
             experts = [table[f"expert {k}"].to_numpy() for k in range(len(settings.experts))]
@@ -65,6 +75,6 @@ def load_state(path: Path) -> tuple[Ledger, Settings]:
             "is: restore it, or name a new file."
         ) from error
     raise InputError(
-        f"{path} is a state of version {version}, and this regretlab reads version {VERSION}; "
+        f"{path} is a state of version {version}, and this regretlab reads up to {VERSION}; "
         "use the regretlab that wrote it."
     )

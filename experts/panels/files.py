@@ -11,20 +11,24 @@ from experts.checks import Places, refuse_first
 from experts.losses import AnyLoss, as_loss
 from experts.panels.tables import Forecasts, Losses
 from sims import Floats
+from sims.tables.options import Names, ReadOptions, keep_notes, listed
 
 
 @dataclass(frozen=True)
-class TableFile(sims.Problem):
+class TableFile(ReadOptions, sims.Problem):
     """Base of a panel in a CSV, Excel or Parquet file.
 
-    Columns are chosen and rows are ordered as by ``regretlab blend``, unless ``experts`` and
-    ``date`` say otherwise. The result's notes list the columns taken.
+    Columns are chosen and rows are ordered as by ``regretlab blend``, whose options for columns
+    and for reading are parameters here. The result's notes say how the file was read.
     """
 
     file: sims.File
-    experts: tuple[str, ...] = field(default=(), repr=False, kw_only=True)
-    date: str | None = field(default=None, repr=False, kw_only=True)
-    day_first: bool | None = field(default=None, repr=False, kw_only=True)
+    experts: Names = field(default=(), repr=False, kw_only=True)
+    ignore: Names = field(default=(), repr=False, kw_only=True)
+    date: Names | None = field(default=None, repr=False, kw_only=True)
+    issued: str | None = field(default=None, repr=False, kw_only=True)
+    model: str | None = field(default=None, repr=False, kw_only=True)
+    value: str | None = field(default=None, repr=False, kw_only=True)
     switches: sims.Whole = field(default=0, repr=False, kw_only=True)
 
     def load(self) -> tuple[Forecasts | Losses, str]:
@@ -41,24 +45,33 @@ class TableFile(sims.Problem):
 
     def read(self, target: str | None) -> tuple[Floats, Floats, Places, str]:
         """The rows that have an outcome, in order, and a sentence on the columns."""
-        from experts.blending.columns import Roles, find_roles
+        from experts.blending.columns import EXPERT, Asked, find_columns, require_panel
         from experts.blending.intake import read_rows
-        from sims.tables import read_table
+        from experts.blending.ordering import time_order
 
-        table = read_table(self.file)
-        date = () if self.date is None else (self.date,)
-        roles = find_roles(table, Roles(target, date, experts=self.experts))
-        rows = read_rows(table, roles, self.day_first, None, None)[0]
-        order = rows.times.argsort(kind="stable")
+        chosen, date = listed(self.experts), listed(self.date)
+        asked = Asked(
+            target, date, self.issued, (), (), chosen, listed(self.ignore), self.model, self.value
+        )
+        with self.opened(self.file) as table:
+            columns = find_columns(table, asked)
+            rows, table = read_rows(columns, None, None)[0], columns.table
+            require_panel(columns, asked)
+        order = time_order(rows.times, np.zeros(len(rows), np.int64), rows.issued_at)
         order = order[~np.isnan(rows.outcomes[order])]
-        if (is_shared := np.diff(rows.times[order]) == 0).any():
+        known = np.maximum.accumulate(rows.known_at[order])[:-1]
+        if (
+            is_early := (known > rows.issued_at[order][1:]) | (known >= rows.known_at[order][1:])
+        ).any():
             raise sims.InputError(
-                f"{table.place(order[is_shared.argmax() + 1])} shares its date with another row, "
-                "so a race would look ahead; regretlab blend takes such files."
+                f"{table.place(order[is_early.argmax() + 1])} shares its date with another row, or "
+                "was issued before that row's outcome, so a race would look ahead; regretlab "
+                "blend takes such files."
             )
-        others = "".join(f" Not {name!r}: {why}." for name, why in roles.passed.items())
-        note = f"Experts: {', '.join(roles.experts)}.{others}"
-        places = Places(roles.experts, table.place).among(order)
+        keep_notes(self, table.notes)
+        others = columns.roles.described(EXPERT) or "none"
+        note = f"Experts: {', '.join(columns.experts)}. Not experts: {others}."
+        places = Places(columns.experts, table.place).among(order)
         return rows.forecasts[order], rows.outcomes[order], places, note
 
 

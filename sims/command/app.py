@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from sims.command import INTERRUPTED, catalogue, check, leave_at_once, new, report, reproduce, run
+from sims.command.reading import Command
 from sims.command.terminal import warn
 from sims.errors import InputError, PluginError, RegretlabError
 
@@ -55,7 +56,7 @@ def _application() -> typer.Typer:
             command = point.load()
         except Exception as error:  # one broken family must not take the others with it
             command = _unavailable(f"{point.value} cannot be loaded: {error}")
-        application.command(point.name)(command)
+        application.command(point.name, cls=Command)(command)
     return application
 
 

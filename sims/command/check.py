@@ -1,7 +1,6 @@
 """``regretlab check``."""
 
 import tomllib
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,7 +10,7 @@ from sims.errors import InputError
 
 
 def check(
-    policy: Annotated[str, typer.Argument(help="file.py:Class, or package.Class.")],
+    policy: Annotated[str, typer.Argument(help="Such as file.py:Class or 'UCB1(c=2)'.")],
     settings: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="A parameter, written as in a study."),
@@ -22,17 +21,14 @@ def check(
 ) -> None:
     """Test a policy against the protocol and what it declares."""
     import sims
-    from sims.blaming import blaming
+    from sims.command.names import build
     from sims.engine.entrants import entrants
-    from sims.studies.building import Builder
 
     try:
         table = tomllib.loads("\n".join(settings or ()))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"--set takes TOML, such as c=2 or 'kind=\"log\"': {error}") from None
-    with blaming(policy):
-        built = Builder(Path()).build({**table, "use": policy}, sims.Policy)
-    for each in entrants(built, sims.Policy):
+    for each in entrants(build(policy, sims.Policy, None, table), sims.Policy):
         for line in sims.check_policy(each.component, compiled=compiled):
             say(f"ok  {line}")
         say(f"{each.label} passes.")

@@ -1,7 +1,8 @@
 """``regretlab report``."""
 
+import contextlib
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -14,7 +15,7 @@ def report(
     out: Annotated[
         Path | None,
         typer.Option(
-            help="The new HTML file to write.",
+            help="The HTML file to write.",
             show_default="the folder's report.html; for several, comparison.html",
         ),
     ] = None,
@@ -22,6 +23,7 @@ def report(
     """Report on saved results, or set several side by side."""
     import sims
     from sims.command.output import REPORT
+    from sims.command.overwrite import replacing
     from sims.command.ranking import show_rankings
 
     folders = list({folder.resolve(): folder for folder in folders}.values())
@@ -32,14 +34,15 @@ def report(
     result = sims.combine(results) if len(results) > 1 else results[names[0]]
     if result.scores.empty:
         raise InputError(f"{folders[0]} has no finished cells to report on")
-    if out is None:
-        out = folders[0] / REPORT if len(folders) == 1 else _unused("comparison")
-    elif out.is_dir() or not out.suffix:
-        out = _unused(out / "report")
-    elif out.exists():
-        raise InputError(f"{out} exists already: remove it, or choose another --out")
-    show_rankings(result)
-    say(f"Report: {result.report(out)}")
+    if out is None and len(folders) == 1:
+        writing: Any = contextlib.nullcontext(folders[0] / REPORT)  # a part of the results
+    else:
+        if out is None or out.is_dir() or not out.suffix:
+            out = _unused(out / "report" if out else "comparison")
+        writing = replacing(out)
+    with writing as path:
+        show_rankings(result)
+        say(f"Report: {result.report(path)}")
 
 
 def _unused(stem: str | Path) -> Path:

@@ -4,6 +4,7 @@ import functools
 import math
 
 from sims.annotations import Ints
+from sims.components import parts_of
 from sims.engine.blocks import Block, Job, Simulator, block_end, steps_of
 from sims.engine.entrants import Entrant
 from sims.engine.tally import Statistics, Tally
@@ -39,7 +40,8 @@ class Cell:
         self.steps: Ints = steps_of(match)
         self.most = 1 if match.deterministic else runs
         self.precision = None if match.deterministic else precision
-        self.notes = list(match.notes)
+        parts = parts_of(problem.component)
+        self.notes = [*match.notes, *(n for p in parts for n in getattr(p, "how_read", ()))]
         self.statistics: Statistics | None = None
         self.error: RegretlabError | None = None
         self._begin()

@@ -25,6 +25,9 @@ class Builder:
         component, grid = self._component(table, base)
         return sweep(component, grid) if grid else component
 
+    def find(self, use: str, base: type) -> Any:
+        return find_class(use, self._folder, base, self._files)
+
     def _component(self, table: dict[str, Any], base: type) -> tuple[Component, Grid]:
         """The component, at its sweep's first setting, and the sweep's values at every depth."""
         given = dict(table)
@@ -33,7 +36,7 @@ class Builder:
             raise InputError('it needs use = "package.Class" or use = "file.py:Class"')
         if not isinstance(swept, dict):
             raise InputError("sweep should be a table, such as sweep = { c = [0.5, 1, 2] }")
-        cls = find_class(use, self._folder, base, self._files)
+        cls = self.find(use, base)
         fields = {field.name: field for field in dataclasses.fields(cls) if field.init}
         axes = dict(_dotted(swept))
         _check_declared(cls, given)

@@ -1,11 +1,6 @@
 """The one reader and writer of users' tables."""
 
-from sims.atomic import write_atomically
-from sims.tables.delimited import read_text
-from sims.tables.dialect import Dialect
-from sims.tables.kinds import Kind
-from sims.tables.reading import read_table
-from sims.tables.table import Table
-from sims.tables.writing import write_table
+import lazy_loader
 
-__all__ = ["Dialect", "Kind", "Table", "read_table", "read_text", "write_atomically", "write_table"]
+# The options load without Arrow, so that a command can list them and still start at once.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

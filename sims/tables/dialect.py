@@ -1,8 +1,7 @@
 """How a text file marks its cells: the separator, and whether quotation marks enclose them."""
 
-import csv
 import re
-from contextlib import suppress
+from collections import Counter
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -30,20 +29,19 @@ def sniff_separator(data: bytes) -> str:
     sample = data[:_SAMPLE_BYTES].decode(errors="ignore")
     if declared := re.match(r'(?i)"?sep=([\t -/:-@|])"?[,;\t]*\n', sample):
         return declared[1]
-    # The sniffer sees only the skeleton, since quotation marks and apostrophes mislead it.
     sample = _ENCLOSED.sub("x", sample)
     lines = [line for line in sample.split("\n") if line.strip()]
-    lines = [line for line in lines if not line.startswith(("# ", "```"))][:_SAMPLE_LINES] or lines
+    lines = [line for line in lines if not line.startswith("# ")][:_SAMPLE_LINES] or lines
     if not lines or _is_one_column(lines):
         return ONE_COLUMN
-    skeleton = [re.sub(r"[^\t;,|]+", "x", line) for line in lines[:_SAMPLE_LINES]]
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(SEPARATORS)
-    # A title spoils the whole sample, and ragged rows the lower half too.
-    for window in (skeleton, skeleton[len(skeleton) // 2 :], skeleton[:1]):
-        with suppress(csv.Error):
-            return sniffer.sniff("\n".join(window), SEPARATORS).delimiter
-    return ONE_COLUMN
+
+    def agreement(separator: str) -> int:
+        """The lines that have it, and again those that have it as often as most do."""
+        counts = Counter(line.count(separator) for line in lines if separator in line)
+        return counts.total() + max(counts.values(), default=0)
+
+    best = max(SEPARATORS, key=agreement)
+    return best if best in lines[0] or agreement(best) > 0.75 * len(lines) else ONE_COLUMN
 
 
 def _is_one_column(lines: list[str]) -> bool:

@@ -1,87 +1,80 @@
 """What a column holds, so that an id or a date is never taken for an expert or a feature."""
 
-import re
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
 
-from sims.tables.cells import Cells, matching, spread, trim
-from sims.tables.dates import could_count_time, looks_like_date
-from sims.tables.missing import missing_values
+from sims.tables.cells import Cells, matching, missing_values, spread, trim
+from sims.tables.dates import could_count_time, look_like_dates
+from sims.tables.names import COUNTER, DATE, IDENTIFIER, is_named
 from sims.tables.numbers import looks_numeric
+from sims.tables.options import ReadOptions
+from sims.tables.typed import is_embedding, spell
 
-Kind = Literal["number", "date", "identifier", "text", "empty"]
+Kind = Literal["number", "date", "identifier", "text", "embedding", "empty"]
 
-# Names are matched as lower-case words: "orderID" is "order id".
-_IDENTIFIER = re.compile(
-    r"#|unnamed 0.*|index level \d+|level 0|(?:row|line|record|serial) ?(?:no|num|number|names?)"
-    r"|index|idx|row|key|sku|nr|(?:.* )?(?:id|uuid|guid)|id .*|(?:row|user|item|order|customer)id"
-)
-_DATE = re.compile(r"(?:.* )?(?:date|datetime|timestamp)|date .*|ds|datum|year")
-_PERIOD = re.compile(r"time|day|month|period")  # also names of forecasts and of features
-_COUNTER = re.compile(r"t|no|time|step|round|period|trial|day|week|month|obs|sample")
+_VECTOR = r"\[\s*[-+.\deE]+(?:[,\s]+[-+.\deE]+){7,}\s*\]"  # a list, as pandas and NumPy print it
 _LONG_RUN = 20
 
 
-def kind_of(name: str, cells: Cells, is_first: bool) -> Kind:
-    words = " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
-    is_named_for_it = not name or any(p.fullmatch(words) for p in (_IDENTIFIER, _DATE, _PERIOD))
-    if not is_named_for_it and _has_plain_fractions(spread(cells)):
+def kind_of(name: str, values: Any, is_first: bool, options: ReadOptions) -> Kind:
+    """``values`` are cells, or an Arrow array of any type."""
+    if is_embedding(values):
+        return "embedding"
+    is_dated = is_named(name, DATE, "year")
+    may_be_dated = is_named(name, "time|day|month|period")  # also names of forecasts and features
+    is_id, is_coded = is_named(name, IDENTIFIER), pa.types.is_dictionary(values.type)
+    if not (is_dated or may_be_dated or is_id or is_coded) and _has_fractions(spread(values)):
         return "number"
-    sample = _present(spread(cells))
-    if len(sample) < 100 and len(cells) > 2000:
-        sample = spread(_present(cells))
+    sample = _present(spread(values))
+    if len(sample) < 100 and len(values) > 2000:
+        sample = spread(_present(values))
     if not len(sample):
         return "empty"
-    if looks_like_date(sample).mean() > 0.5:
-        return "date"
-    measured = matching(sample, r"-?\d*[.,]\d*[1-9]\d*").mean() > 0.5
-    if not name or (_IDENTIFIER.fullmatch(words) and not measured):
-        return "identifier"
     numeric = looks_numeric(sample)
+    if numeric.mean() <= 0.5 and look_like_dates(sample, options):
+        return "date"
+    if is_id and not (name and matching(sample, r"-?\d*[.,]\d*[1-9]\d*").mean() > 0.5):
+        return "identifier"
     # At exactly half, one stray word beside one number is still a stray word.
     if numeric.mean() < 0.5:
-        return "text"
-    dated = _DATE.fullmatch(words) or (_PERIOD.fullmatch(words) and _is_sorted(sample))
-    if dated and could_count_time(sample):
+        return "embedding" if matching(sample[:20], _VECTOR).all() else "text"
+    texts = sample.to_pylist() if may_be_dated else None
+    is_sorted = texts is not None and sorted(texts) in (texts, texts[::-1])
+    if (is_dated or is_sorted) and could_count_time(sample, options):
         return "date"
     if matching(sample, r"0\d+").any() and matching(sample.filter(numeric), r"\d+").all():
         return "identifier"
-    suspected = is_first or _COUNTER.fullmatch(words) is not None
-    return "identifier" if _counts_rows(cells, sample, suspected) else "number"
+    is_suspected = is_first or is_named(name, COUNTER, "no|trial|obs|sample")
+    if _counts_rows(values, sample, is_suspected):
+        return "identifier"
+    return "text" if is_coded else "number"
 
 
-def _has_plain_fractions(cells: Cells) -> bool:
+def _has_fractions(values: Any) -> bool:
     """Settles most columns of a wide table without compiling a pattern for each."""
     try:
-        values = cells.cast(pa.float64()).to_numpy()
-    except pa.ArrowInvalid:
+        numbers = values.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowException:
         return False
-    return bool((values > np.floor(values)).any())
+    return bool((numbers > np.floor(numbers)).any())
 
 
-def _present(cells: Cells) -> Cells:
-    cells = trim(cells)
+def _present(values: Any) -> Cells:
+    cells = trim(spell(values))
     return cells.filter(~missing_values(cells))
 
 
-def _is_sorted(sample: Cells) -> bool:
-    texts = sample.to_pylist()
-    return sorted(texts) in (texts, texts[::-1])
-
-
-def _counts_rows(cells: Cells, sample: Cells, suspected: bool) -> bool:
+def _counts_rows(values: Any, sample: Cells, is_suspected: bool) -> bool:
     """Whether the column goes up or down by one a row, for longer than chance would allow."""
     whole = r"\d{1,15}(?:\.0)?"
-    if len(cells) < 3 or not matching(sample, whole).all():
+    if len(values) < 3 or len(sample.unique()) < len(sample) or not matching(sample, whole).all():
         return False
-    cells = trim(cells)
-    if not matching(cells, whole).all():
+    if not matching(cells := trim(spell(values)), whole).all():
         return False
-    values = cells.cast(pa.float64()).to_numpy()
-    steps = np.diff(values)
-    if not ((steps == 1).all() or (steps == -1).all()):
-        return False
-    from_start, long = bool(values.min() <= 1), len(values) >= _LONG_RUN
-    return (suspected and (from_start or long)) or (from_start and long)
+    numbers = cells.cast(pa.float64()).to_numpy()
+    steps = np.diff(numbers)
+    from_start, is_long = bool(numbers.min() <= 1), len(numbers) >= _LONG_RUN
+    is_run = bool((steps == 1).all() or (steps == -1).all())
+    return is_run and is_suspected + from_start + is_long >= 2

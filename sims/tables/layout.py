@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from sims.tables.missing import is_gap
+from sims.tables.cells import GAPS_AMONG_VALUES
+from sims.tables.options import ReadOptions
 
 HEAD_ROWS = 60
 Rows = Sequence[Sequence[str]]
@@ -12,13 +13,15 @@ Rows = Sequence[Sequence[str]]
 _VALUE = re.compile(r"[-+−($€£]{0,2}[.,]?\d[-+\d.,:/'\sTZeE]*[%)€]?")
 
 
-def locate(rows: Rows, header: bool | None) -> tuple[int, bool]:
+def locate(rows: Rows, options: ReadOptions) -> tuple[int, bool]:
     """The first row of the table proper, and whether it is a header. Some row must be filled."""
     rows = [[cell.strip() for cell in row] for row in rows]
     filled = [index for index, row in enumerate(rows) if any(row) and not is_remark(row)]
     filled = filled or [index for index, row in enumerate(rows) if any(row)]
-    if header is False:
-        return filled[0], False
+    if (header := options.header) is False or options.header_line:
+        return (0 if options.header_line else filled[0]), header is not False
+    while not any(rows[filled[-1]][1:]) and any(any(rows[index][1:]) for index in filled):
+        filled.pop()  # a footnote
     # A comment may hold separators, but then seldom as many as the table's rows.
     width = len(rows[filled[-1]])
     filled = [i for i in filled if len(rows[i]) == width or not rows[i][0].startswith("# ")]
@@ -28,8 +31,8 @@ def locate(rows: Rows, header: bool | None) -> tuple[int, bool]:
 
 
 def is_remark(row: Sequence[str]) -> bool:
-    """A comment, a code fence or Excel's ``sep=`` line."""
-    return bool(re.match(r"# |```|(?i:sep=.?$)", row[0])) and not any(row[1:])
+    """A comment, or Excel's ``sep=`` line."""
+    return bool(re.match(r"# |(?i:sep=.?$)", row[0])) and not any(row[1:])
 
 
 def _below_titles(rows: Rows, filled: list[int]) -> int:
@@ -50,7 +53,7 @@ def _below_titles(rows: Rows, filled: list[int]) -> int:
         if index - 1 not in filled and names_all(index) and holds_values(below):
             above = [other for other in filled[1:] if other < index]
             cells = [_at(rows[index], c) for c in valued]
-            is_record = any(_is_value(cell) or is_gap(cell) for cell in cells)
+            is_record = any(_is_value(cell) or _is_gap(cell) for cell in cells)
             if not is_record and not any(map(holds_values, above)):
                 return index
 
@@ -74,7 +77,7 @@ def _is_header(first: Sequence[str], body: Rows) -> bool:
     tops = [
         top for top, cells in zip(first, columns, strict=True) if _mostly([*map(_is_value, cells)])
     ]
-    if any(not _is_value(top) and not is_gap(top) for top in tops):
+    if any(not _is_value(top) and not _is_gap(top) for top in tops):
         return True
     if any(map(_is_datum, tops or first)):
         return False
@@ -90,8 +93,12 @@ def _is_value(cell: str) -> bool:
 
 
 def _is_datum(cell: str) -> bool:
-    return _is_value(cell) or (cell != "" and is_gap(cell))
+    return _is_value(cell) or (cell != "" and _is_gap(cell))
 
 
 def _mostly(flags: Sequence[bool]) -> bool:
     return 2 * sum(flags) > len(flags)
+
+
+def _is_gap(cell: str) -> bool:
+    return cell.lower() in GAPS_AMONG_VALUES

@@ -4,18 +4,30 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sims.tables.cells import CellError, Cells, Mask, as_mask, matching, spread, trim
-from sims.tables.missing import missing_values
+from sims.tables.cells import (
+    TEXT,
+    CellError,
+    Cells,
+    Mask,
+    as_mask,
+    matching,
+    missing_values,
+    spread,
+    trim,
+)
+from sims.tables.typed import is_numeric, spell
 
 _SPACE = r" \x{a0}\x{202f}\x{2009}"
 _CURRENCY = r"\p{Sc}"
 _MULTIPLES = {"k", "m", "mn", "mio", "b", "bn", "thousand", "million", "billion"}
+_AS_MISSING = "pass --missing {} to take it for an empty cell"
 _OTHER = {".": ",", ",": "."}
 
 
@@ -42,7 +54,9 @@ def _without_unit(cells: Cells) -> Cells:
     """Take off a unit, as in "61 kg", if every cell has the same one."""
     filled = cells.drop_null()
     unit = (
-        re.search(r"\d(\s[^\W\d][\w/]{0,7}|\s?°[CF]?)$", filled[0].as_py()) if len(filled) else None
+        re.search(r"\d(\s(?![WQM]\d)[^\W\d][\w/]{0,7}|\s?°[CF]?)$", filled[0].as_py())
+        if len(filled)
+        else None
     )
     if not unit or unit[1].strip().lower() in _MULTIPLES:
         return cells
@@ -54,14 +68,16 @@ def _without_unit(cells: Cells) -> Cells:
 class DecimalMarks:
     """What a whole file shows about its decimal mark, for columns that do not show their own."""
 
-    def __init__(self, columns: Sequence[Cells], separator: str) -> None:
-        self._columns = columns
-        self.separator = separator
+    def __init__(self, columns: Sequence[Cells], separator: str, given: str | None) -> None:
+        self._columns = [cells for cells in columns if cells.type == TEXT]
+        self.separator, self.given = separator, given
         self.customary = "," if separator == ";" else "."
 
     @cached_property
     def shown(self) -> set[str]:
         """The marks of the numbers that can be read only one way, such as 0,5 or 1,234.5."""
+        if self.given or not self._columns:
+            return {self.given or "."}
         sample = trim(pa.concat_arrays([spread(cells, 500) for cells in self._columns]))
         marks = _proven_marks(sample)
         if not marks and len(self._columns[0]) > 500:
@@ -79,9 +95,12 @@ def _proven_marks(cells: Cells) -> set[str]:
     return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
 
 
-def to_numbers(cells: Cells, marks: DecimalMarks) -> NDArray[np.float64]:
-    """The cells' values, NaN where missing. Raises `CellError` for any other text."""
-    values = _plain(cells, marks)
+def to_numbers(cells: Any, marks: DecimalMarks) -> NDArray[np.float64]:
+    """The values, NaN where missing. Raises `CellError` for any other text."""
+    if is_numeric(cells.type):
+        values = cells.cast(pa.float64(), safe=False).to_numpy(False, writable=True)
+    else:
+        values = _plain(cells := spell(cells), marks)
     if values is None:
         cells = trim(cells)
         cells = _without_unit(pc.if_else(missing_values(cells), None, cells))
@@ -89,13 +108,35 @@ def to_numbers(cells: Cells, marks: DecimalMarks) -> NDArray[np.float64]:
     if values is None:
         values = _decorated(cells, marks)
     if np.isinf(values).any():
-        raise CellError(np.isinf(values), "is infinite; put a finite number or leave it empty")
-    return values
+        raise CellError(np.isinf(values), "is infinite; put a finite number", _AS_MISSING)
+    return np.asarray(values)
+
+
+def to_vectors(lists: Any) -> NDArray[np.float64]:
+    """Lists of numbers, typed or printed, as rows of a matrix."""
+    if not pa.types.is_nested(lists.type):
+        cells = pc.utf8_trim(spell(lists), "[] \n")
+        lists = pc.split_pattern_regex(pc.if_else(missing_values(cells), None, cells), r"[,\s]+")
+    lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
+    width = int(np.bincount(lengths[lengths > 0], minlength=1).argmax())
+    is_odd = (lengths != width) & (lengths > 0)
+    if lists.type.value_type == TEXT:
+        parents = pc.list_parent_indices(lists).to_numpy()
+        is_odd[
+            parents[~matching(lists.flatten(), r"[-+]?(?:\d+\.?|\d*\.\d+)(?:[eE][-+]?\d+)?")]
+        ] = 1
+    if is_odd.any():
+        raise CellError(
+            is_odd, f"is not a list of {width:,} numbers; correct it", "--ignore the column"
+        )
+    matrix = np.full((len(lists), width), np.nan)
+    matrix[lengths > 0] = _cast(lists.flatten()).reshape(np.count_nonzero(lengths), width)
+    return matrix
 
 
 def _plain(cells: Cells, marks: DecimalMarks) -> NDArray[np.float64] | None:
     """The fast path: bare digits around the file's decimal mark."""
-    if marks.separator != "," and marks.shown != {"."}:
+    if (marks.separator != "," or marks.given) and marks.shown != {"."}:
         if marks.shown != {","} or pc.any(pc.match_substring(cells, ".")).as_py():
             return None
         cells = pc.replace_substring(cells, ",", ".")
@@ -111,7 +152,7 @@ def _decorated(cells: Cells, marks: DecimalMarks) -> NDArray[np.float64]:
     fits = {decimal: matching(cells, _NUMBER[decimal]) for decimal in ".,"}
     neither = ~(fits["."] | fits[","])
     if neither.any():
-        raise CellError(neither, "is not a finite number; correct it or leave the cell empty")
+        raise CellError(neither, "is not a finite number; correct it", _AS_MISSING)
     decimal = _decimal_mark(cells, fits, marks)
     negative = matching(cells, r"[^\d]*[-−–(].*|.*-")
     percent = as_mask(pc.match_substring(cells, "%"))
@@ -129,12 +170,12 @@ def _decorated(cells: Cells, marks: DecimalMarks) -> NDArray[np.float64]:
 
 def _decimal_mark(cells: Cells, fits: dict[str, Mask], marks: DecimalMarks) -> str:
     """The column's own evidence comes first, then the file's, then the separator's custom."""
-    possible = [decimal for decimal in ".," if fits[decimal].all()]
+    allowed = marks.given or ".,"
+    possible = [decimal for decimal in allowed if fits[decimal].all()]
     if not possible:
-        usual = max(".,", key=lambda decimal: int(fits[decimal].sum()))
-        raise CellError(
-            ~fits[usual], f"does not have the decimal mark {usual!r} of its column; use one mark"
-        )
+        usual = max(allowed, key=lambda decimal: int(fits[decimal].sum()))
+        complaint = f"does not have the decimal mark {usual!r} of its column; use one mark"
+        raise CellError(~fits[usual], complaint, _AS_MISSING)
     if len(possible) == 1:
         return possible[0]
     unusual = as_mask(pc.match_substring(cells, _OTHER[marks.customary]))
@@ -146,7 +187,8 @@ def _decimal_mark(cells: Cells, fits: dict[str, Mask], marks: DecimalMarks) -> s
         raise CellError(
             unusual,
             "may have a decimal mark or a thousands mark, and the file does not show which; "
-            "remove the thousands marks, or add a 0 to the decimals of one number",
+            "remove the thousands marks",
+            "pass --decimal '.' or --decimal ','",
         )
     return marks.customary
 

@@ -1,10 +1,11 @@
-"""Typed columns, from Parquet or a DataFrame, spelled as text that reads back exactly."""
+"""Typed columns, from Parquet, JSON or a DataFrame, and their spelling as text."""
 
 import contextlib
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +14,9 @@ import pyarrow.compute as pc
 from sims.errors import InputError
 from sims.tables.cells import TEXT, Cells, Grid, as_cells
 from sims.tables.limits import check_bytes, check_shape
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _KIND, _DETAILS = b"ARROW:extension:name", b"ARROW:extension:metadata"
 
@@ -36,7 +40,7 @@ def read_parquet(path: Path) -> Grid:
             stored = file.read()
         stored.validate(full=True)
         columns = [
-            spell(column.combine_chunks(), field.metadata or {})
+            _as_dates(column.combine_chunks(), field.metadata or {})
             for column, field in zip(stored.columns, stored.schema, strict=True)
         ]
         return Grid(stored.column_names, columns, np.arange(stored.num_rows) + 1)
@@ -48,14 +52,53 @@ def read_parquet(path: Path) -> Grid:
         ) from error
 
 
-def spell(values: Any, about: dict[bytes, bytes] | None = None) -> Cells:
-    """An Arrow array of any type as cells, empty where a value is null or NaN."""
-    about = dict(about or {})
-    if isinstance(values.type, pa.ExtensionType):
-        about[_KIND] = values.type.extension_name.encode()
-        about[_DETAILS], values = values.type.__arrow_ext_serialize__(), values.storage
-    if about.get(_KIND) == b"pandas.period":
-        values = _period_starts(values, json.loads(about[_DETAILS])["freq"])
+def read_json(path: Path, data: bytes) -> Grid:
+    """An object on each line, or one list of objects."""
+    import pandas as pd
+    import pyarrow.json
+
+    texts = data.split(b"\n")
+    lines = np.flatnonzero([bool(text.strip()) for text in texts]) + 1
+    with contextlib.suppress(pa.ArrowException):  # Arrow is fast, but wants one type in a column
+        options = pyarrow.json.ReadOptions(use_threads=False, block_size=min(len(data), 1 << 26))
+        table = pyarrow.json.read_json(pa.BufferReader(data), options).flatten()
+        if table.num_rows == len(lines):
+            return Grid(table.column_names, [c.combine_chunks() for c in table.columns], lines)
+    is_list = data.lstrip().startswith(b"[")
+    try:
+        records = json.loads(data if is_list else b"[%b]" % re.sub(rb"}(?=\s*\n\s*{)", b"},", data))
+        frame = pd.DataFrame([dict(record) for record in records], dtype=object)
+    except (ValueError, TypeError, RecursionError) as error:
+        where = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise InputError(f"{path.name}{where}: each record should be a JSON object.") from error
+    lines = lines if len(lines) == len(frame) else np.arange(len(frame)) + 1
+    return Grid(list(frame), [as_arrow(series) for _, series in frame.items()], lines)
+
+
+def as_arrow(series: "pd.Series") -> Any:
+    try:
+        values = pa.array(series, from_pandas=True)
+    except (pa.ArrowException, OverflowError):  # mixed types
+        values = pa.array(series.map(str).mask(series.isna()), TEXT, from_pandas=True)
+    return _as_dates(values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values, {})
+
+
+def is_embedding(values: Any) -> bool:
+    """Whether each row has a list of numbers, of one length."""
+    inner = getattr(values.type, "value_type", None)
+    if not (pa.types.is_nested(values.type) and inner and is_numeric(inner)):
+        return False
+    return len(pc.list_value_length(values).drop_null().unique()) == 1 or inner != pa.int64()
+
+
+def is_numeric(kind: Any) -> bool:
+    return bool(pa.types.is_floating(kind) or pa.types.is_integer(kind))
+
+
+def spell(values: Any) -> Cells:
+    """An Arrow array of any type as cells that read back exactly, empty where null or NaN."""
+    if values.type == TEXT and not values.null_count:
+        return values
     if pa.types.is_dictionary(values.type):
         values = values.dictionary_decode()
     if pa.types.is_floating(values.type):
@@ -70,11 +113,16 @@ def spell(values: Any, about: dict[bytes, bytes] | None = None) -> Cells:
         return as_cells(["" if value is None else str(value) for value in values.to_pylist()])
 
 
-def _period_starts(counts: Any, frequency: str) -> Any:
-    """pandas stores a period as how many of them have passed since 1970."""
+def _as_dates(values: Any, about: dict[bytes, bytes]) -> Any:
+    """pandas stores a period as how many of them have passed since 1970. We want its start."""
+    if isinstance(values.type, pa.ExtensionType):
+        kind, details = values.type.extension_name.encode(), values.type.__arrow_ext_serialize__()
+        about, values = {_KIND: kind, _DETAILS: details}, values.storage
+    if about.get(_KIND) != b"pandas.period":
+        return values
     import pandas as pd
 
-    ordinals = counts.fill_null(pd.NaT.value).to_numpy()
+    ordinals, frequency = values.fill_null(pd.NaT.value), json.loads(about[_DETAILS])["freq"]
     return pa.array(pd.PeriodIndex.from_ordinals(ordinals, freq=frequency).to_timestamp())
 
 

@@ -15,10 +15,12 @@ from sims.tables import formulas
 from sims.tables.cells import TEXT, Cells, as_cells
 from sims.tables.dialect import Dialect
 from sims.tables.table import Table
-from sims.tables.typed import spell
+from sims.tables.typed import as_arrow, is_numeric, spell
 
 if TYPE_CHECKING:
     import pandas as pd
+
+__all__ = ["write_atomically", "write_table"]
 
 _BATCH_CELLS = 1_000_000
 
@@ -40,7 +42,7 @@ def write_table(
     if frame.shape[1] == 1:  # no separator will show, and a reader then assumes commas
         dialect = replace(dialect, separator=",")
     names = [str(name) for name in frame.columns]
-    columns = [_as_arrow(series) for _, series in frame.items()]
+    columns = [as_arrow(series) for _, series in frame.items()]
     with write_atomically(path) as temporary, temporary.open("wb") as file:
         if suffix == ".parquet":
             import pyarrow.parquet
@@ -48,14 +50,6 @@ def write_table(
             pyarrow.parquet.write_table(pa.table(columns, names=names), file)
         else:
             _write_delimited(file, names, columns, dialect)
-
-
-def _as_arrow(series: "pd.Series") -> Any:
-    try:
-        values = pa.array(series, from_pandas=True)
-    except (pa.ArrowException, OverflowError):  # mixed types
-        values = pa.array(series.map(str).mask(series.isna()), TEXT, from_pandas=True)
-    return values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
 
 
 def _write_delimited(
@@ -83,7 +77,7 @@ def _write_delimited(
 
 def _fields(values: Any, dialect: Dialect) -> Cells:
     cells = spell(values)
-    if pa.types.is_floating(values.type) or pa.types.is_integer(values.type):
+    if is_numeric(values.type):
         if dialect.decimal == ".":
             return cells
         cells = pc.replace_substring(cells, ".", dialect.decimal)
@@ -93,7 +87,7 @@ def _fields(values: Any, dialect: Dialect) -> Cells:
         cells = formulas.protect(cells)
     # A spreadsheet may split on a separator other than ours, and so start a cell with a formula.
     marks = '"\r\n\t;|' + dialect.separator
-    special = rf"[{marks}]|,\s*[-+=@]|^(?:# |```|\x{{feff}})"
+    special = rf"[{marks}]|,\s*[-+=@]|^(?:# |\x{{feff}})"
     needs_quotes = pc.match_substring_regex(cells, special)
     if not pc.any(needs_quotes).as_py():
         return cells

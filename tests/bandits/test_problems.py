@@ -183,12 +183,36 @@ def test_arms_from_a_file(tmp_path, text):
         ("x,y\n0.1,0.3\n0.2,0.9\n", "say which"),
         ("0.1\n0.3\n0.2\n", "header"),
         ("mean\n", "no rows"),
+        ("click\n0\n1\n0\n", "every reward is 0 or 1.*arm='none'"),
+        ("colour,pay\nr,0.1\nb,0.4\nr,0.3\n", "'colour' repeat.*with arm="),
+        ("day,variant,clicks,views\n1,a,1,9\n1,b,2,9\n2,a,3,9\n", "'variant' repeat"),
     ],
 )
 def test_bad_arm_files_name_the_line(tmp_path, text, message):
     (file := tmp_path / "arms.csv").write_text(text)
     with pytest.raises(sims.InputError, match=message):
         bandits.Empirical(file=file)
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("item_id,click\n10,1\n9,0\n10,0\n9,0\n9,1\n9,0\n", {}),
+        ("user,colour,paid\na,s,1\nb,r,0\nc,s,0\nd,r,0\ne,r,1\nf,r,0\n", {}),
+        (
+            "day,page,converted\n1,x,True\n2,y,True\n3,y,False\n" + "4,x,False\n" * 3,
+            {"arm": "page"},
+        ),
+        ("arm;clicks;views\n9;1;1\n10;1;2\n9;0;3\n", {"arm": "arm"}),
+        ("9;0,25\n10;0,5\n", {"header": False, "column": "2", "decimal": ","}),
+    ],
+)
+def test_a_log_of_events_is_grouped_by_arm(tmp_path, text, options):
+    (file := tmp_path / "log.csv").write_text(text)
+    problem = bandits.TableArms(file, **options)
+    assert problem.means.tolist() == [0.25, 0.5]
+    notes = sims.run(problem, Always(), 5, runs=1, compiled=False).notes["note"]
+    assert notes[0].startswith("Columns of log.csv")
 
 
 def test_a_reward_file_leaves_out_its_index_and_dates(tmp_path):

@@ -9,6 +9,7 @@ from pydantic import PlainValidator
 from active.ranking.ordering import best_order, square_table
 from active.ranking.problems.loop import RankingProblem
 from sims import File, Floats, InputError, Match, derived
+from sims.tables.options import ReadOptions, keep_notes
 
 
 def _weights(table: Any) -> Floats:
@@ -19,7 +20,7 @@ def _weights(table: Any) -> Floats:
 
 
 @dataclass(frozen=True)
-class PreferenceTable(RankingProblem):
+class PreferenceTable(ReadOptions, RankingProblem):
     """A user's own complete table: ``wins[i, j]`` is the weight of "i before j".
 
     The answer for a pair is the heavier side; a level pair is settled by a coin, once a run. With
@@ -47,7 +48,7 @@ class PreferenceTable(RankingProblem):
         return self.answers_vary
 
     def bind(self, policy: Any, horizon: int | None) -> Match:
-        weights = _read(self.file) if self.file else self.wins
+        weights = _read(self, self.file) if self.file else self.wins
         assert weights is not None
         upsets = _upsets(weights.tobytes(), len(weights), self.answers_vary)
         return RankingProblem.bind(self.having(upsets=upsets), policy, horizon)
@@ -72,23 +73,22 @@ def _upsets(content: bytes, items: int, vary: bool) -> Floats:
     return np.ascontiguousarray(shares[np.ix_(order, order)])
 
 
-def _read(path: Path) -> Floats:
-    from sims.tables import read_table
-
-    table = read_table(path, header=False)
-    rows, columns = len(table), len(table.columns)
-    corner = table.text(table.columns[0])[0]
-    top = [table.text(column)[0] for column in table.columns]
-    is_named = rows == columns and sorted(top[1:]) == sorted(table.text(table.columns[0])[1:])
-    is_named = is_named and len(set(top[1:])) == columns - 1 and not corner[:1].isdigit()
-    if is_named or rows == columns + 1:
-        table = read_table(path)
-    names = list(table.text(table.columns[0])) if is_named else table.columns
-    if len(table) != len(names):
-        raise InputError(f"{path.name} has {rows} rows and {columns} columns: it should be square")
-    weights = table.matrix(names)
+def _read(options: ReadOptions, path: Path) -> Floats:
+    with options.opened(path, header=False) as table:
+        rows, columns = len(table), len(table.columns)
+        (corner, *left), top = table.text("1"), [table.text(c)[0] for c in table.columns[1:]]
+    is_named = rows == columns and sorted(top) == sorted(left)
+    is_named = is_named and len(set(top)) == columns - 1 and not corner[:1].isdigit()
+    with options.opened(path, header=is_named or rows == columns + 1) as table:
+        names = list(table.text(table.columns[0])) if is_named else table.columns
+        if len(table) != len(names):
+            raise InputError(
+                f"{path.name} has {rows} rows and {columns} columns: it should be square"
+            )
+        weights = table.matrix(names)
     np.fill_diagonal(weights, 0)
     if len(bad := np.argwhere(~(weights >= 0))):
         row, column = bad[0]
         raise InputError(f"{table.place(row)}, column {names[column]}: give a weight of 0 or more")
+    keep_notes(options, table.notes)
     return _weights(weights)

@@ -242,3 +242,70 @@ def test_a_learner_from_scikit_learn_and_a_class_in_another_case(suggest):
 def test_a_document_without_words_is_not_asked_about(suggest):
     Path("data.csv").write_text("body,label\nred red,a\nblue blue,b\n!,\nred sky,\nblue sea,\n")
     assert set(suggest("--text body -n 2")["body"]) == {"red sky", "blue sea"}
+
+
+@pytest.mark.parametrize(
+    ("cells", "role"),
+    [
+        (["4", "6", "rotary", "4"] * 15, "categories"),
+        ([*map(str, range(1, 17)), "16a", "16b", "11a", "11b", "12a"] * 3, "categories"),
+        ([f"{'PC ' * (k % 4 == 0)}{k * k + 900}" for k in range(60)], "a code"),
+    ],
+)
+def test_numbers_and_words_are_categories_or_a_code(suggest, cells, role):
+    table().assign(mixed=cells[:60]).to_csv("data.csv", index=False)
+    assert len(suggest("-n 3")) == 3
+    assert f"mixed ({role})" in suggest.told
+
+
+def test_a_word_among_measurements_is_asked_about(suggest):
+    table().assign(age=["old", *(20 + k * 7 % 50 for k in range(59))]).to_csv(
+        "data.csv", index=False
+    )
+    suggest(fails="line 2, column 'age': 'old'")
+    for option, role in [("--missing old", "numbers"), ("--ignore age,a", "ignored")]:
+        suggest(option)
+        assert f"age ({role})" in suggest.told
+    suggest("--categories age")
+    assert "age (categories)" in suggest.told
+
+
+@pytest.mark.parametrize(
+    ("labels", "question", "option", "classes"),
+    [
+        (["AA", "Aa", "aa"], "--case keep", "--case keep", 3),
+        (["AA", "Aa", "bb"], "--case merge", "--case merge", 2),
+        (["war", "war|love", "love"], "list of tags", "--classes", 3),
+        (["['a', 'b']", "['c']", "[]"], "list of tags", "--classes", 3),
+        (["Salem, OR", "Bend, OR", "Salem, MA"], None, "", 3),
+    ],
+)
+def test_doubtful_classes_are_asked_about(suggest, labels, question, option, classes):
+    table().assign(label=labels * 4 + [""] * 48).to_csv("data.csv", index=False)
+    if question:
+        suggest(fails=question)
+    suggest(option)
+    assert suggest.told.partition("Labels so far: ")[2].count(", 4 ") + 1 == classes
+
+
+def test_an_embedding_is_learnt_from_and_left_out_of_the_sheet(suggest):
+    frame = table(30)[["id", "label"]].assign(vector=list(X.astype(np.float32)))
+    frame.to_parquet("rows.parquet")
+    table(30).drop(columns="day").assign(b=X[:, 1]).to_csv("data.csv", index=False)
+    rows = suggest("--predict", start="rows.parquet --label label")
+    assert "vector" not in rows
+    assert rows["prediction"].tolist() == suggest("--predict")["prediction"].tolist()
+
+
+def test_a_corrected_prediction_is_not_written_over(suggest):
+    for _ in range(2):
+        suggest("--predict --out rest.csv")
+    corrected = Path("rest.csv").read_text().replace(",yes,", ",no,", 1)
+    Path("rest.csv").write_text(corrected)
+    suggest("--predict --out rest.csv", fails="has changed since")
+    assert Path("rest.csv").read_text() == corrected
+
+
+def test_strategies_and_learners_take_arguments(suggest):
+    suggest("--strategy subsample(entropy(),9) --learner sklearn.SVC(C=3,probability=true)")
+    assert "Subsample(Entropy, size=9) with SVC(C=3, probability=True)" in suggest.told

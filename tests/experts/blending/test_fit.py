@@ -91,7 +91,8 @@ def test_an_index_of_dates_left_as_text_gives_the_order():
     iso, other = (
         table.set_index(table["date"].dt.strftime(form))[::-1] for form in ("%Y-%m-%d", "%d/%m/%Y")
     )
-    fit = experts.blend(iso[list("abc")], iso["y"])
-    np.testing.assert_array_equal(fit.predictions, expected[::-1])
-    with pytest.raises(sims.InputError, match="to_datetime"):
-        experts.blend(other[list("abc")], other["y"])
+    for dated in (iso, other):
+        fit = experts.blend(dated[list("abc")], dated["y"])
+        np.testing.assert_array_equal(fit.predictions, expected[::-1])
+    with pytest.raises(sims.InputError, match="to_datetime"):  # none of these days is over 12
+        experts.blend(other[list("abc")][4:], other["y"][4:])

@@ -159,9 +159,9 @@ def test_rows_that_cannot_be_told_apart_are_refused(feed):
 
 def test_a_foreign_damaged_or_newer_state_is_refused(feed, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(states, "VERSION", 2)
+        patch.setattr(states, "VERSION", 3)
         feed(TABLE, state=STATE)
-    with pytest.raises(sims.InputError, match="version 2"):
+    with pytest.raises(sims.InputError, match="version 3"):
         feed(TABLE, state=STATE)
     for contents in (b"", pickle.dumps({}), STATE.read_bytes()[:-50], TABLE.to_parquet()):
         STATE.write_bytes(contents)

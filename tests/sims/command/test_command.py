@@ -113,7 +113,7 @@ def test_report_sets_folders_side_by_side(command, no_figures):
     assert Path("a/report.html").exists()
     assert "b: one" in command("report a b")
     assert "comparison-2.html" in command("report a b")
-    assert "exists already" in command("report a b --out race.toml", 2)
+    assert "would be lost" in command("report a b --out race.toml", 2)
     assert "no such folder" in command("report c", 2)
 
 

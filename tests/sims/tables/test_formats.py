@@ -64,3 +64,34 @@ def test_a_period_is_the_date_that_it_starts(frequency, tmp_path):
     pd.DataFrame({"when": periods}).to_parquet(tmp_path / "periods.parquet")
     texts = read_table(tmp_path / "periods.parquet").text("when")
     assert list(texts) == list(periods.start_time.strftime("%Y-%m-%d"))
+
+
+def test_one_sheet_of_several_is_never_guessed(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "sales.xlsx") as book:
+        pd.DataFrame({"a": [1], "b": [2]}).to_excel(book, sheet_name="2023", index=False)
+        pd.DataFrame({"a": [3], "b": ["#DIV/0!"]}).to_excel(book, sheet_name="Late", index=False)
+    with pytest.raises(InputError, match="2 sheets; choose one of '2023', 'Late' with --sheet"):
+        read_table(path)
+    with pytest.raises(InputError, match="no sheet 'Lat'; choose one of '2023', 'Late'"):
+        read_table(path, sheet="Lat")
+    table = read_table(path, sheet="late")
+    assert table.numbers("a")[0] == 3
+    with pytest.raises(InputError, match=r"no column 'c'.*read the sheet 'Late'.*'2023'"):
+        table.find("c")
+    with pytest.raises(InputError, match="row 2, column 'b': '#DIV/0!'"):
+        table.numbers("b")
+
+
+@pytest.mark.parametrize("form", ["parquet", "json", "csv"])
+def test_lists_of_numbers_are_an_embedding(tmp_path, form):
+    vectors = np.random.default_rng(0).normal(size=(3, 8)).round(4)
+    frame = pd.DataFrame({"n": [5, 2, 9, 1], "e": [*vectors.tolist(), None]})
+    options = {"json": {"orient": "records", "lines": True}}.get(form, {"index": False})
+    getattr(frame, f"to_{form}")(path := tmp_path / f"rows.{form}", **options)
+    table = read_table(path)
+    assert table.kind("e") == "embedding"
+    np.testing.assert_array_equal(table.vectors("e"), [*vectors, [np.nan] * 8])
+    frame.loc[1, "e"].append(0.5)
+    getattr(frame, f"to_{form}")(path, **options)
+    with pytest.raises(InputError, match=r"[23], column 'e'.* is not a list of 8 numbers"):
+        read_table(path).vectors("e")

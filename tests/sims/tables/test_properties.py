@@ -16,7 +16,7 @@ quickly = settings(
     suppress_health_check=list(HealthCheck),
 )
 PIECES = [*',,;;\t|\n\n\n\r""\' 019.-%=#(é€\0', "NA", "1,234", "2024-01-31", "1/2/24", "Total"]
-PIECES += ["# ", "```", "sep=", "date", "id", "inf", "1e9", " kg", "\ufeff", "\x1f", "ab"]
+PIECES += ["# ", '{"a":', "}", "sep=", "date", "id", "inf", "1e9", " kg", "\ufeff", "\x1f", "ab"]
 table_like = st.lists(st.sampled_from(PIECES), max_size=40).map(
     lambda parts: "".join(parts).encode()
 )

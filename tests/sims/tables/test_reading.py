@@ -1,3 +1,9 @@
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +14,17 @@ from sims.tables import limits, read_table
 CLEAN = "date,shop,y\n2024-01-01,Café,1200.5\n2024-01-13,Zürich,-3.25\n2024-02-01,Ayr,7\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
 HEADER, BODY = CLEAN.split("\n", 1)
+RECORDS = pd.read_csv(io.StringIO(CLEAN))
+JSON_LINES = RECORDS.to_json(orient="records", lines=True)
+
+
+def zipped(files):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, text in files.items():
+            archive.writestr(zipfile.ZipInfo(name), text)
+    return buffer.getvalue()
+
+
 SAVED_AS = {
     "clean": CLEAN,
     "semicolons": SEMICOLONS,
@@ -29,7 +46,15 @@ SAVED_AS = {
     "group names": "When,Where,\n" + CLEAN,
     "comment": "# made by a, b, c, d\n" + CLEAN,
     "sep line": "sep=;\n" + SEMICOLONS,
-    "code fence": f"```csv\n{CLEAN}```\n",
+    "empty cells past the header": CLEAN.replace("-3.25", "-3.25,,, "),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(SEMICOLONS.encode("cp1252")),
+    "xz": lzma.compress(CLEAN.encode()),
+    "zip": zipped({"README.txt": "a,b", "__MACOSX/._s.csv": "", "data/s.csv": CLEAN}),
+    "JSON lines": JSON_LINES,
+    "JSON lines of mixed types": JSON_LINES.replace("7.0", '"7"'),
+    "JSON list": RECORDS.to_json(orient="records", indent=1),
+    "packed JSON lines": gzip.compress(JSON_LINES.encode()),
     "blank rows": "\n" + CLEAN.replace("\n", "\n\n  \n,,\n"),
     "spaces": CLEAN.replace(",", " , "),
     "spaces before quotes": CLEAN.replace(",Ayr", ', "Ayr"'),
@@ -74,6 +99,7 @@ def test_every_way_of_saving_gives_the_clean_table(read, form):
         ('size,n\n5" nail,1\n', ["size", "n"], [['5" nail', "1"]]),
         ('a,b\n"x, ""y""",1\n', ["a", "b"], [['x, "y"', "1"]]),
         ('a\tb\n"x\ny"\t1\n', ["a", "b"], [["x\ny", "1"]]),
+        ("a,b,a\nx,y,z\n", ["a (1)", "b", "a (2)"], [["x", "y", "z"]]),
         ("team,n\nA,1\nB,2\nTotal,9\n", ["team", "n"], [["A", "1"], ["B", "2"], ["Total", "9"]]),
     ],
 )
@@ -120,9 +146,11 @@ def test_a_header_is_told_from_data(read, text, has_header):
         ("a;b;c\n1;2;3\n4;5\n6;7;8\n", "line 3: '4;5' has 2 cells"),
         ("a,b\n7,5,2\n9,5,3\n", "line 2: '7,5,2' has 3 cells"),
         ('a,b\n1,2\n3,"four\n5,6\n', "line 3: the quotation mark"),
-        ("a,a\n1,2\n", "2 columns named 'a'"),
-        (b"\x81\x8d\xff", "known encoding"),
-        (b"\x1f\x8b\x08", "compressed"),
+        ("1,1\n1,2\n", "2 columns named '1'.*--no-header"),
+        (b"\x89PNG\r\n\x1a\n\x01\x8d\xff", "not text"),
+        (b"\x1f\x8b\x08", "cannot be unpacked"),
+        (zipped({"a.csv": CLEAN, "b.csv": CLEAN}), "'a.csv', 'b.csv' with --sheet"),
+        ('{"a": 1}\n{"a": 2}\n{"a" 3}\n', "line 3: each record"),
         (b"PK\x03\x04broken", "not a workbook"),
         (b"PAR1\x15\x04broken", "not a Parquet file"),
         ("x," * 60_000, "over the limit"),
@@ -132,6 +160,13 @@ def test_a_header_is_told_from_data(read, text, has_header):
 def test_bad_files_name_the_cause(read, content, message):
     with pytest.raises(InputError, match=f"sales.csv.*{message}"):
         read(content)
+
+
+def test_packed_text_past_the_limit_is_refused(read, monkeypatch):
+    for module in ("limits", "text"):
+        monkeypatch.setattr(f"sims.tables.{module}.MAX_BYTES", 10_000)
+    with pytest.raises(InputError, match="over the limit"):
+        read(gzip.compress(b"1,2\n" * 100_000))
 
 
 def test_paths_that_are_not_files(tmp_path):
