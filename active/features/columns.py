@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sims import Floats, InputError
+from sims.tables.names import CODE, is_named
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,6 +24,7 @@ class Coding:
 
     columns: dict[str, list[str] | int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    ready: dict[str, Floats] = field(default_factory=dict)  # converted, for the first matrix
 
     @property
     def is_measured(self) -> NDArray[np.bool_]:
@@ -50,6 +52,8 @@ class Coding:
             if isinstance(coding, list):
                 codes = pd.Index(coding).get_indexer(_categories(table, column))
                 matrix[codes >= 0, first + codes[codes >= 0]] = 1
+            elif column in self.ready:
+                matrix[:, first : first + coding] = self.ready.pop(column).reshape(-1, coding)
             elif coding == 1 and table.kind(column) != "embedding":
                 matrix[:, first] = table.numbers(column)
             elif (vectors := table.vectors(column)).shape[1] == coding:
@@ -74,9 +78,10 @@ def choose_coding(roles: "Roles", kept: Any = (), categorical: Any = ()) -> Codi
         if kind in ("identifier", "date", "empty") and column not in kept:
             left_out.append(f"{column!r} ({roles.setdefault(column, UNFIT[kind])})")
         elif kind == "embedding":
-            roles[column], coding.columns[column] = UNFIT[kind], table.vectors(column).shape[1]
-        elif kind != "text" and _holds_numbers(table, column):
-            roles[column], coding.columns[column] = "numbers", 1
+            coding.ready[column] = vectors = table.vectors(column)
+            roles[column], coding.columns[column] = UNFIT[kind], vectors.shape[1]
+        elif kind != "text" and (numbers := _numbers(table, column)) is not None:
+            roles[column], coding.columns[column], coding.ready[column] = "numbers", 1, numbers
         else:
             counts = pd.Series(_categories(table, column)).value_counts().sort_index()
             if column not in kept and _names_rows(counts.drop("", errors="ignore")):
@@ -111,13 +116,13 @@ def _names_rows(counts: "pd.Series") -> bool:
     )
 
 
-def _holds_numbers(table: "Table", column: str) -> bool:
-    """False for codes such as 4, 6 and rotary, or 16 and 16a. A word among measurements raises."""
+def _numbers(table: "Table", column: str) -> Floats | None:
+    """None for codes such as 4, 6 and rotary, or 16 and 16a. A word among measurements raises."""
     from sims.tables.cells import matching
     from sims.tables.numbers import looks_numeric
 
     try:
-        table.numbers(column)
+        return table.numbers(column)
     except InputError as error:
         cells = table.cells(column).filter(~table.missing(column))
         values = cells.unique()
@@ -125,8 +130,8 @@ def _holds_numbers(table: "Table", column: str) -> bool:
         is_whole = matching(values, r"\d+(?:\.0)?").sum() + len(words) == len(values)
         is_few = len(values) <= min(_FEW_CATEGORIES, len(cells) / 2)
         is_code = len(words) > 1 or is_few or matching(words, r".*\d.*").sum() > 0.01 * len(values)
+        is_code = is_code or is_named(column, CODE)
         if table.kind(column) != "number" or (is_whole and len(words) and is_code):
-            return False
+            return None
         options = f" Or pass --ignore {column!r}, or --categories {column!r}."
         raise InputError(f"{error}{options * table.is_file}") from None
-    return True

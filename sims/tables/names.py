@@ -19,7 +19,8 @@ CALENDAR = (
 CODE = (
     r"(?:.* )?(?:code|zip|postcode|sku|ean|upc)|.* (?:no|nr|nbr|num|number)|no|nr|fold|seed"
     r"|store|shop|site|region|branch|station|zone|item|product|customer|account|group|dept"
-    r"|department|category|series|invoice|location|fips|notes?|comments?|remarks?"
+    r"|department|category|series|invoice|location|district|fips"
+    r"|notes?|comments?|remarks?"
 )
 
 
