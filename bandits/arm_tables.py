@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from sims import Floats, InputError, Ints
+from sims import Floats, InputError, Ints, tables
 from sims.tables.names import is_named
 from sims.tables.options import ReadOptions, keep_notes
 
@@ -40,14 +40,12 @@ class ArmFile(ReadOptions):
         bounds: tuple[float, float] = (0.0, 1.0),
     ) -> ArmTable:
         """Columns left as None are found by their usual names."""
-        from sims.tables import Roles
-
         if column is not None and (successes or trials):
             raise InputError(f"{file}: give column, or successes and trials, not both")
-        with self.opened(file) as table:
+        with tables.opened(file, self) as table:
             if len(table) == 0:
                 raise InputError(f"{file} has no rows: it needs one for each arm")
-            roles = Roles(table)
+            roles = tables.Roles(table)
             arm = None if self.arm == "none" else roles.one("the arm", self.arm)
             totals, pulls = _totals(roles, column, successes, trials, bounds)
             arm = roles.one("the arm", _repeated_arm(roles, totals, pulls)) if not self.arm else arm

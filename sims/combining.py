@@ -7,6 +7,7 @@ import pandas as pd
 
 from sims.errors import InputError
 from sims.result import FamilyTable, Result
+from sims.tables.options import ReadOptions
 
 _TABLES = "scores curves finals references charts notes sweeps remeasured failures"
 
@@ -52,7 +53,19 @@ def combine(results: Mapping[str, Result]) -> Result:
 
 
 def _identity(result: Result, problem: str) -> object:
-    return result.manifest.get("problems", {}).get(problem)
+    return _given(result.manifest.get("problems", {}).get(problem))
+
+
+def _given(described: object) -> object:
+    """Without the parameters that say nothing, which an earlier version may not have had."""
+    if not isinstance(described, dict):
+        return described
+    usual = ReadOptions().given()
+    return {
+        name: _given(value)
+        for name, value in described.items()
+        if value not in (None, [], usual.get(name))
+    }
 
 
 def _problem_labels(results: Mapping[str, Result]) -> dict[str, dict[str, str]]:

@@ -2,11 +2,15 @@
 
 import dataclasses
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
 
 from active.pools.problem import PoolProblem
-from sims import File, InputError
-from sims.tables.options import Names, ReadOptions, keep_notes
+from sims import File, InputError, tables
+from sims.tables.options import ReadOptions, keep_notes, listed
+
+Names = Annotated[tuple[str, ...], BeforeValidator(listed)]
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,7 @@ class FilePool(ReadOptions, PoolProblem):
     reading a file, such as ``header=False``.
 
     >>> FilePool("tickets.csv", "topic", text="body").label
-    'FilePool(file=tickets.csv, column=topic, text=body)'
+    'FilePool(file=tickets.csv, column=topic, text=[body])'
     """
 
     file: File
@@ -38,7 +42,7 @@ class FilePool(ReadOptions, PoolProblem):
 
         asked = files.Asked(self.column, self.text, self.ignore, self.keep, self.categories)
         as_numbers = self.regression if self.learner is None else not self.learner.is_classifier
-        with self.opened(self.file) as table:
+        with tables.opened(self.file, self) as table:
             features = files.read_features(table, asked)
             if self.regression is None:
                 files.refuse_tags(table, self.column)

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from bandits.loop import Arms
 from bandits.problems.finite import FiniteArms
 from bandits.rewards import Rewards
-from sims import File, Floats, InputError, Match, Matrix, derived
+from sims import File, Floats, InputError, Match, Matrix, derived, tables
 from sims.tables.options import ReadOptions, keep_notes
 
 
@@ -53,10 +53,8 @@ class RewardTable(ReadOptions, FiniteArms):
             raise InputError("RewardTable: low should be below high")
         payouts, place = self.table, "RewardTable: row {}".format
         if self.file is not None:
-            from sims.tables import Roles
-
-            with self.opened(self.file) as source:
-                roles = Roles(source)
+            with tables.opened(self.file, self) as source:
+                roles = tables.Roles(source)
                 names = roles.give("arms", self.columns or roles.free("number"))
                 if not (names and len(source)):
                     raise InputError(f"{self.file} has no column of rewards")

@@ -10,7 +10,7 @@ import sims
 from experts.checks import Places, refuse_first
 from experts.losses import AnyLoss, as_loss
 from experts.panels.tables import Forecasts, Losses
-from sims import Floats
+from sims import Floats, tables
 from sims.tables.options import Names, ReadOptions, keep_notes, listed
 
 
@@ -53,7 +53,7 @@ class TableFile(ReadOptions, sims.Problem):
         asked = Asked(
             target, date, self.issued, (), (), chosen, listed(self.ignore), self.model, self.value
         )
-        with self.opened(self.file) as table:
+        with tables.opened(self.file, self) as table:
             columns = find_columns(table, asked)
             rows, table = read_rows(columns, None, None)[0], columns.table
             require_panel(columns, asked)

@@ -3,6 +3,7 @@ from .kinds import Kind as Kind
 from .options import Names as Names
 from .options import ReadOptions as ReadOptions
 from .reading import as_table as as_table
+from .reading import opened as opened
 from .reading import read_table as read_table
 from .roles import Roles as Roles
 from .table import Table as Table

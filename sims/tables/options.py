@@ -1,16 +1,9 @@
 """How to read a file. The options have the same names in commands, studies and Python."""
 
-import contextlib
 import dataclasses
 import re
-from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
-
-from sims.errors import InputError
-
-if TYPE_CHECKING:
-    from sims.tables.table import Table
+from collections.abc import Iterable
+from typing import Any, Literal
 
 Names = str | tuple[str, ...]  # several may share a string, with commas
 
@@ -54,16 +47,6 @@ class ReadOptions:
         """For a table that we wrote and the user has filled in, which is not laid out as theirs."""
         kept = ("encoding", "decimal", "missing", "case")
         return ReadOptions(**{name: getattr(self, name) for name in kept})
-
-    @contextlib.contextmanager
-    def opened(self, file: Path, **changes: Any) -> Iterator["Table"]:
-        """The table, for a problem: errors in the block name parameters and not flags."""
-        from sims.tables.reading import read_table
-
-        try:
-            yield read_table(file, **self.given() | changes)
-        except InputError as error:
-            raise InputError(as_parameters(str(error))) from None
 
 
 def as_parameters(message: str) -> str:

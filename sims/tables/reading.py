@@ -1,10 +1,12 @@
 """From a path or a DataFrame to a table: pick the format, then tidy what every format can hold."""
 
+import contextlib
 import os
 import re
 import stat
 import unicodedata
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +19,7 @@ from sims.tables.delimited import read_delimited
 from sims.tables.dialect import Dialect
 from sims.tables.limits import check_bytes
 from sims.tables.numbers import DecimalMarks, looks_numeric, to_numbers
-from sims.tables.options import ReadOptions
+from sims.tables.options import ReadOptions, as_parameters
 from sims.tables.table import Table
 from sims.tables.text import as_utf8, unpacked
 from sims.tables.typed import as_arrow, read_json, read_parquet, spell
@@ -57,6 +59,15 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> Table:
     arrays = _named(path, grid, notes)
     has_header = grid.names is not None
     return Table(path, arrays, grid.lines, asked, notes, unit, has_header, found_dialect=dialect)
+
+
+@contextlib.contextmanager
+def opened(path: Path, options: ReadOptions, **changes: Any) -> Iterator[Table]:
+    """The table, for a problem: errors in the block name parameters and not flags."""
+    try:
+        yield read_table(path, **options.given() | changes)
+    except InputError as error:
+        raise InputError(as_parameters(str(error))) from None
 
 
 def as_table(frame: "pd.DataFrame", name: str = "X") -> Table:

@@ -8,7 +8,7 @@ from pydantic import PlainValidator
 
 from active.ranking.ordering import best_order, square_table
 from active.ranking.problems.loop import RankingProblem
-from sims import File, Floats, InputError, Match, derived
+from sims import File, Floats, InputError, Match, derived, tables
 from sims.tables.options import ReadOptions, keep_notes
 
 
@@ -74,12 +74,12 @@ def _upsets(content: bytes, items: int, vary: bool) -> Floats:
 
 
 def _read(options: ReadOptions, path: Path) -> Floats:
-    with options.opened(path, header=False) as table:
+    with tables.opened(path, options, header=False) as table:
         rows, columns = len(table), len(table.columns)
         (corner, *left), top = table.text("1"), [table.text(c)[0] for c in table.columns[1:]]
     is_named = rows == columns and sorted(top) == sorted(left)
     is_named = is_named and len(set(top)) == columns - 1 and not corner[:1].isdigit()
-    with options.opened(path, header=is_named or rows == columns + 1) as table:
+    with tables.opened(path, options, header=is_named or rows == columns + 1) as table:
         names = list(table.text(table.columns[0])) if is_named else table.columns
         if len(table) != len(names):
             raise InputError(
