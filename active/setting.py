@@ -3,13 +3,14 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+import sims
 from active.features.inputs import Features
 
 _SECONDS_PER_ROW, _SECONDS_PER_DENSE_VALUE, _SECONDS_PER_SPARSE_VALUE = 3e-9, 1e-10, 1e-9
 
 
 @dataclass(frozen=True)
-class Setting:
+class Setting(sims.Setting):
     """The shape of the job, from which ``bind`` refuses what cannot work or would take hours."""
 
     rows: int  # in the pool

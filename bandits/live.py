@@ -2,23 +2,26 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from bandits.policy import NEW_ARM, Policy
-from bandits.rewards import Bernoulli, Rewards
-from bandits.setting import MAX_ARMS, Fact, Setting
-from sims import InputError, Kernel, PluginError, State
-from sims.compiling.handles import held, hold, hold_like, owned
+from bandits.binding import bound
+from bandits.problems.rewards import Bernoulli, Rewards
+from bandits.protocol import NEW_ARM, Policy
+from bandits.setting import MAX_ARMS, Setting
+from sims import InputError, PluginError, State
+from sims.compiling.handles import held, hold
 from sims.components import parts_of
-from sims.limits import HORIZON, whole
-from sims.plugins.copies import following_the_seed, fresh
+from sims.engine.limits import HORIZON, whole
+from sims.plugins.copies import fresh
+from sims.plugins.mistakes import refuse_mistakes
 from sims.plugins.promises import check_promises
-from sims.slips import refuse_slips
+from sims.plugins.stepper import Stepper
+from sims.protocol import horizon_fact
 
 _ROOM_WITH_NO_HORIZON = 10**9
 
@@ -62,30 +65,32 @@ class Live:
         self._names = _arm_names(arms)
         self._slots = {name: slot for slot, name in enumerate(self._names)}
         room = _ROOM_WITH_NO_HORIZON if horizon is None else whole("horizon", horizon, 1, HORIZON)
-        facts = {} if horizon is None else {"horizon": Fact(room)}
-        setting = Setting(len(self._names) or None, room, self._rewards, facts)
-        self._rng, self._compiled = np.random.default_rng(seed), compiled
-        self._policy = bound = setting.bind(fresh(policy, self._rng))
-        refuse_slips(policy)
-        check_promises(bound, room, compiled)
+        facts = horizon_fact(horizon and room)
+        setting = Setting(len(self._names) or None, room, self._rewards, facts=facts)
+        rng = np.random.default_rng(seed)
+        ready = bound(fresh(policy, rng), setting)
+        refuse_mistakes(policy)
+        check_promises(ready, room, compiled)
         self._offset, self._factor = setting.record.offset, setting.record.factor
         self._arms_seen, self._chosen = 0, -1
-        self._draws_arms = self._is_infinite and bound.draws_arms
+        self._draws_arms = self._is_infinite and ready.binding.draws_arms
         self._is_strict = self._draws_arms or any(
-            isinstance(part, Policy) and part.follows_its_own_choices for part in parts_of(bound)
+            isinstance(part, Policy) and part.follows_its_own_choices for part in parts_of(ready)
         )
         if self._is_infinite:  # a sampled arm gets its number when it is first chosen
-            self._names = [None] * bound.sample
-        self._begin(len(self._names), None)
+            self._names = [None] * ready.binding.sample
+        self._label = ready.label
+        self._stepper = Stepper(_start, (ready,), len(self._names), rng, compiled)
+        self._prepare()
 
     def choose(self) -> Any:
         """The arm to pull next."""
         if self._is_strict and self._chosen >= 0:
             raise InputError(
-                f"{self._policy.label} must be told the reward of {self._names[self._chosen]!r} "
+                f"{self._label} must be told the reward of {self._names[self._chosen]!r} "
                 "before it chooses again. Where rewards come late, use a policy such as Thompson"
             )
-        slot, flags = self._choose(self._play)
+        slot, flags = self._choose()
         if self._draws_arms and (slot == len(self._names) or flags & NEW_ARM):
             self._draw_arm(slot)
         if not 0 <= slot < len(self._names):
@@ -113,32 +118,21 @@ class Live:
             )
         if self._rewards.is_bernoulli and reward not in (0, 1):
             raise InputError(f"the reward {reward} is not 0 or 1: give Live rewards=BetaRewards()")
-        self._update(self._play, slot, (float(reward) - self._offset) * self._factor)
+        self._update(slot, (float(reward) - self._offset) * self._factor)
         self.pulls, self._chosen = self.pulls + 1, -1
 
     def __getstate__(self) -> dict[str, Any]:
-        compiled = self._compiled
-        play = Kernel(_contents, compiled=compiled)(self._play)
-        calls = ("_choose", "_update")
-        return {n: value for n, value in vars(self).items() if n not in calls} | {"_play": play}
+        return vars(self) | {"_choose": None, "_update": None}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         vars(self).update(copy.deepcopy(saved))  # so that even a shallow copy plays apart
-        self._begin(self._play.arms, self._play)
+        self._prepare()
 
-    def _begin(self, arms: int, saved: "_Play | None") -> None:
-        policy, compiled = self._policy, self._compiled
-        start = Kernel(_start, policy, compiled=compiled)
-        if saved is None:
-            self._play = self._seeded(start.prepare(arms, self._rng))(arms, self._rng)
-        elif compiled:
-            self._play = hold_like(start(arms, np.random.default_rng(0)), saved)
-        self._choose = self._seeded(Kernel(_choose, policy, compiled=compiled).prepare(self._play))
-        update = Kernel(_update, policy, compiled=compiled).prepare(self._play, 0, 0.0)
-        self._update = self._seeded(update)
-
-    def _seeded(self, call: Callable[..., Any]) -> Callable[..., Any]:
-        return call if self._compiled else following_the_seed(call, self._policy, self._rng)
+    def _prepare(self) -> None:
+        self._choose, self._update = (
+            self._stepper.step(_choose),
+            self._stepper.step(_update, 0, 0.0),
+        )
 
     def _draw_arm(self, slot: int) -> None:
         if slot == len(self._names):
@@ -163,26 +157,20 @@ def _arm_names(arms: Any) -> list[Any]:
 class _Play(State):
     state: Any
     rng: Generator
-    arms: int
     t: int = 0
 
 
-def _start(policy: Any, arms: int, rng: Generator) -> Any:
-    return hold(_Play(policy.start(arms), rng, arms))
+def _start(policy: Policy, arms: int, rng: Generator) -> Any:
+    return hold(_Play(policy.start(arms), rng))
 
 
-def _contents(handle: Any) -> _Play:
-    play: _Play = owned(handle)
-    return play
-
-
-def _choose(policy: Any, handle: Any) -> tuple[int, int]:
+def _choose(policy: Policy, handle: Any) -> tuple[int, int]:
     play = held(handle)
     slot, _, flags = policy.plan(play.state, play.t, 1, play.rng)
     return slot, flags
 
 
-def _update(policy: Any, handle: Any, slot: int, reward: float) -> None:
+def _update(policy: Policy, handle: Any, slot: int, reward: float) -> None:
     play = held(handle)
     policy.learn(play.state, slot, 1, reward, reward * reward, play.rng)
     play.t += 1

@@ -1,7 +1,6 @@
-from .blending.fit import Fit as Fit
-from .blending.fit import blend as blend
-from .losses import Loss as Loss
-from .losses import Pinball as Pinball
+from .batch import Fit as Fit
+from .batch import blend as blend
+from .live import Live as Live
 from .oracles.hindsight import Oracle as Oracle
 from .oracles.hindsight import best_convex as best_convex
 from .oracles.hindsight import best_expert as best_expert
@@ -14,6 +13,8 @@ from .panels.base import VotingPanel as VotingPanel
 from .panels.files import ForecastFile as ForecastFile
 from .panels.files import LossFile as LossFile
 from .panels.forecasters import NoisyForecasts as NoisyForecasts
+from .panels.losses import Loss as Loss
+from .panels.losses import Pinball as Pinball
 from .panels.models import model_panel as model_panel
 from .panels.noisy import NoisyExperts as NoisyExperts
 from .panels.noisy import PerfectExpert as PerfectExpert
@@ -22,11 +23,9 @@ from .panels.subcommittee import Subcommittee as Subcommittee
 from .panels.tables import Forecasts as Forecasts
 from .panels.tables import Losses as Losses
 from .panels.two_experts import TwoExperts as TwoExperts
-from .rounds import Round as Round
+from .protocol import Rule as Rule
 from .rules.ada_hedge import AdaHedge as AdaHedge
-from .rules.aggregating import AggregatingAlgorithm as AggregatingAlgorithm
-from .rules.base import Rule as Rule
-from .rules.base import Setting as Setting
+from .rules.aggregating_algorithm import AggregatingAlgorithm as AggregatingAlgorithm
 from .rules.boa import BOA as BOA
 from .rules.ewa import EWA as EWA
 from .rules.fixed_share import FixedShare as FixedShare
@@ -43,9 +42,11 @@ from .rules.perturbed_leader import FollowThePerturbedLeader as FollowThePerturb
 from .rules.randomised_majority import RandomisedWeightedMajority as RandomisedWeightedMajority
 from .rules.regret_rule import RegretRule as RegretRule
 from .rules.ridge import Ridge as Ridge
+from .rules.rounds import Round as Round
 from .rules.squint import Squint as Squint
 from .rules.uniform import Uniform as Uniform
-from .rules.voting import VotingRule as VotingRule
+from .rules.voting_rule import VotingRule as VotingRule
 from .rules.vovk_azoury_warmuth import VovkAzouryWarmuth as VovkAzouryWarmuth
 from .rules.weighted_majority import WeightedMajority as WeightedMajority
 from .rules.winnow import Winnow as Winnow
+from .setting import Setting as Setting

@@ -6,15 +6,59 @@ import functools
 import typing
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 import pydantic
+from numpy.typing import NDArray
+from pydantic import Field, PlainValidator
 from pydantic_core import core_schema
 
 from sims.errors import InputError
 
 _LONGEST_LISTED = 6
+
+# Annotations that check a parameter when its component is built.
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+
+Positive: TypeAlias = Annotated[float, Field(gt=0)]
+NonNegative: TypeAlias = Annotated[float, Field(ge=0)]
+Probability: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+OpenProbability: TypeAlias = Annotated[float, Field(gt=0, lt=1)]
+Count: TypeAlias = Annotated[int, Field(ge=1, le=2**62)]
+Whole: TypeAlias = Annotated[int, Field(ge=0, le=2**62)]
+
+
+def numbers(dimensions: int, low: float = -np.inf, high: float = np.inf) -> PlainValidator:
+    """Annotate a non-empty array of finite numbers from ``low`` to ``high``."""
+    shape = "list" if dimensions == 1 else "table"
+
+    def check(value: Any) -> Floats:
+        try:
+            array = np.asarray(value, dtype=np.float64, order="C")
+        except (TypeError, ValueError):
+            raise ValueError(f"should be a {shape} of numbers") from None
+        if array.ndim != dimensions or array.size == 0:
+            raise ValueError(f"should be a non-empty {shape} of numbers")
+        least, most = array.min(), array.max()
+        if not (np.isfinite(least) and np.isfinite(most) and low <= least and most <= high):
+            place = np.argwhere(~(np.isfinite(array) & (low <= array) & (array <= high)))[0]
+            wanted = "finite" if np.isinf([low, high]).all() else f"in [{low:g}, {high:g}]"
+            raise ValueError(f"should be {wanted} (entry {place.tolist()} is {array[*place]:g})")
+        return array
+
+    return PlainValidator(check)
+
+
+# These convert what they are given, so type checkers must let a list or a string through.
+Vector: TypeAlias = Annotated[Floats | Any, numbers(1)]
+Matrix: TypeAlias = Annotated[Floats | Any, numbers(2)]
+Probabilities: TypeAlias = Annotated[Floats | Any, numbers(1, 0, 1)]
+if TYPE_CHECKING:
+    File: TypeAlias = Path | Any
+else:
+    File = Path
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,7 +71,7 @@ class Component:
     """
 
     # For a method, those whose faster versions in subclasses no longer call it.
-    bypassed_by: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+    _bypassed_by: ClassVar[Mapping[str, tuple[str, ...]]] = {}
 
     def __post_init__(self) -> None:
         for name, adapter in _adapters(typing.cast(Any, type(self))).items():
@@ -65,6 +109,10 @@ class Component:
             object.__setattr__(twin, name, value)
         return twin
 
+    def _before_bind(self, owner: type, name: str) -> Any:
+        """The value of an attribute that the class ``owner`` declares as derived."""
+        return None
+
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> core_schema.CoreSchema:
         return core_schema.is_instance_schema(cls)
@@ -78,8 +126,19 @@ class State:
     """
 
 
+class _Unbound:
+    """Stands in for a derived attribute until ``bind`` sets it."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._owner, self._name = owner, name
+
+    def __get__(self, component: Component | None, owner: type) -> Any:
+        return self if component is None else component._before_bind(self._owner, self._name)
+
+
 def derived(default: object = None) -> Any:
     """Declare an attribute that is no parameter: ``bind`` sets it through ``having``."""
+    default = _Unbound() if default is None else default
     return dataclasses.field(default=default, init=False, repr=False, compare=False)
 
 

@@ -1,14 +1,14 @@
 """What the engine asks of a problem, whatever its family."""
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar, cast
 
 import numpy as np
 
-from sims.annotations import Floats, Ints
 from sims.compiling.primitives import trade_signals
-from sims.components import Component, State
-from sims.errors import InputError, Stopped
+from sims.components import Component, Floats, Ints, State
+from sims.errors import InputError, PluginError, Stopped
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,25 +36,69 @@ class Run(State):
 
 
 @dataclass(frozen=True)
+class Fact:
+    value: float
+    origin: str = ""  # "given" or "estimated", unless the problem knows it exactly
+
+
+class Unmet(InputError):
+    """A need of the policy that is being bound. Whoever binds it puts its name in front."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """The problem as ``Policy.bind`` sees it. What steers a policy must come through ``tell``."""
+
+    facts: dict[str, Fact] = field(default_factory=dict, kw_only=True, repr=False, compare=False)
+    told: dict[str, str] = field(default_factory=dict, kw_only=True, repr=False, compare=False)
+
+    fills_in: ClassVar[tuple[str, ...]] = ("horizon",)  # parameters that are told unasked
+    symbols: ClassVar[Mapping[str, str]] = {}  # how the ranking writes a fact's name
+
+    def tell(self, name: str, given: Any = None) -> Any:
+        """``given``, or else the fact of this name. The ranking says that the policy knew it."""
+        if isinstance(size := vars(self).get(name), int):  # of the problem, which all may know
+            return size if given is None else given
+        fact = self.facts.get(name) if given is None else Fact(given, "given")
+        word = self.symbols.get(name, name)
+        if fact is None:
+            raise Unmet(f"needs {word}, which nobody gave and is not known here: give {name}=")
+        value = f"{fact.value:,.0f}" if 100 <= fact.value < 1e9 else f"{fact.value:.3g}"
+        text = word if name == "horizon" else f"{word} = {value}"
+        self.told[name] = f"{text} ({fact.origin})" if fact.origin else text
+        return fact.value
+
+
+def horizon_fact(horizon: int | None) -> dict[str, Fact]:
+    return {} if horizon is None else {"horizon": Fact(horizon)}
+
+
+@dataclass(frozen=True)
 class Policy(Component):
     """Base of whatever is raced: a bandit policy, an expert rule, a query strategy, a ranker."""
 
-    def trial_problems(self) -> list[tuple["Problem", int]]:
-        """Small problems, with horizons, for ``check_policy``, which skips any that refuse."""
-        raise NotImplementedError
+    def bind(self, setting: Any) -> "Policy":
+        """This policy as it will play in its family's ``Setting``; or raise InputError.
 
-    @property
-    def makes_promises(self) -> bool:
-        """Whether a shortcut relies on something that this policy declares."""
-        return False
+        It is plain Python, and runs once. This one fills in parameters such as ``horizon=None``.
+        """
+        names = [each.name for each in fields(self) if each.name in setting.fills_in]
+        return self.having(**{name: setting.tell(name, getattr(self, name)) for name in names})
 
-    def check_slips(self, horizon: int) -> list[str]:
-        """For ``check_policy``: raise PluginError for what a run might meet, or name the checks."""
-        return []
 
-    def check_declarations(self, horizon: int, compiled: bool) -> list[str]:
-        """Test what this bound policy declares. Raise FalseDeclaration, or name what held."""
-        return []
+AnyPolicy = TypeVar("AnyPolicy", bound=Policy)
+
+
+def call_bind(policy: AnyPolicy, setting: Setting) -> AnyPolicy:
+    """``policy.bind(setting)``, with errors that name the policy."""
+    name = type(policy).__name__
+    try:
+        bound = policy.bind(setting)
+    except Unmet as unmet:
+        raise InputError(f"{name} {unmet}") from None
+    if not isinstance(bound, Policy):
+        raise PluginError(f"{name}.bind should return a policy, such as self.having(...)")
+    return cast(AnyPolicy, bound)
 
 
 @dataclass(frozen=True)

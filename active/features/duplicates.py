@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sims import Ints
-from sims.hashing import GOLDEN, mixed
+from sims.numerics.draws import GOLDEN, mixed
 
 _CHUNK = 2**16  # values hashed at a time
 

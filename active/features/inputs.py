@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from active.features.columns import Coding, choose_coding
 from sims import InputError, tables
-from sims.hashing import mixed
+from sims.numerics.draws import mixed
 
 if TYPE_CHECKING:
     from sims.tables import Roles

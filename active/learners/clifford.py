@@ -8,9 +8,7 @@ import numpy as np
 from pydantic import Field
 
 import sims
-from active.arithmetic.probabilities import to_probabilities
-from active.arithmetic.selecting import draw_below
-from active.labelled import Labelled
+from active.features.rows import Rows, check_rows
 from active.learners.clifford_layers import (
     BATCH,
     Network,
@@ -19,10 +17,12 @@ from active.learners.clifford_layers import (
     product_signs,
     train,
 )
+from active.learners.labelled import Labelled
 from active.learners.learner import Learner
-from active.rows import Rows, check_rows
 from active.setting import Setting
 from sims import Floats, Ints
+from sims.numerics.draws import draw_below
+from sims.numerics.exponentials import softmax
 
 _MOST_GENERATORS = 6
 _MOST_WEIGHTS = 10**7  # of the hidden layer as a real matrix
@@ -87,7 +87,7 @@ class CliffordNetwork(Learner):
 
     def estimate(self, model: Network, rows: Rows, which: Ints) -> Floats:
         check_rows(rows.count, which)
-        return to_probabilities(logits_of(model, rows, which))
+        return softmax(logits_of(model, rows, which))
 
     def imagine(
         self, model: Network, rows: Rows, labelled: Labelled, rng: np.random.Generator

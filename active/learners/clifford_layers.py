@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 import sims
-from active.arithmetic.accelerating import accelerated
-from active.arithmetic.vectors import add_scaled, dot
-from active.labelled import Labelled
-from active.rows import Rows
+from active.features.rows import Rows
+from active.learners.labelled import Labelled
 from sims import Floats, Ints
+from sims.compiling.accelerated import accelerated
+from sims.numerics.vectors import add_scaled, dot_at
 
 BATCH = 32
 
@@ -69,7 +69,7 @@ class Network(sims.State):
                 work[0, k] *= scale
         work[0, count] = 1.0
         for k in range(self.classes):
-            logits[line, k] = dot(work, 0, self.parameters, self.output_row(k), count + 1)
+            logits[line, k] = dot_at(work, 0, self.parameters, self.output_row(k), count + 1)
 
     def output_row(self, k: int) -> int:
         return len(self.parameters) - (self.classes - k) * (len(self.matrix) + 1)

@@ -8,14 +8,14 @@ import numpy as np
 from pydantic import PlainValidator
 
 import sims
-from active.arithmetic.probabilities import to_probabilities
-from active.labelled import Labelled
+from active.features.rows import Rows, as_matrix
+from active.learners.labelled import Labelled
 from active.learners.learner import Learner
-from active.learners.naming import named_estimator
-from active.rows import Rows, as_matrix
+from active.learners.sklearn_names import named_estimator
 from active.setting import Setting
 from sims import Floats, Ints
 from sims.components import shown
+from sims.numerics.exponentials import softmax
 
 _CHUNK = 65_536  # rows predicted at a time, so that a large pool is never copied whole
 _ROWS_ALWAYS_ENOUGH = 100  # past this, an estimator that fails is not short of labels
@@ -131,7 +131,7 @@ class Estimator(Learner):
                 part[:, seen] = model.fitted.predict_proba(X)
             elif self.grades_confidence:
                 logits = np.array(model.fitted.decision_function(X), float, order="C")
-                part[:, seen] = to_probabilities(logits.reshape(len(part), -1))
+                part[:, seen] = softmax(logits.reshape(len(part), -1))
             else:
                 part[np.arange(len(part)), np.searchsorted(self.names, model.fitted.predict(X))] = 1
         return estimates
@@ -161,7 +161,7 @@ def _all_in(estimator: Any) -> list[Any]:
 
 def _reads_raw(step: Any) -> bool:
     """Whether it takes text or picks columns, which no earlier step could make of our features."""
-    from active.minwise import MinwiseHasher
+    from active.text.minwise import MinwiseHasher
 
     is_reader = hasattr(step, "transform") and not hasattr(step, "steps")
     takes_text = isinstance(step, MinwiseHasher) or not _input_tag(step, "two_d_array", True)

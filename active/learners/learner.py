@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 
 import sims
-from active.labelled import Labelled
-from active.learners.fitting import Fitting
-from active.rows import Rows
+from active.features.rows import Rows
+from active.learners.labelled import Labelled
+from active.learners.sklearn_methods import Fitting
 from active.setting import Setting
 from sims import Floats, Ints
 from sims.compiling.copies import private_copy

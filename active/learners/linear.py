@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 
 import sims
-from active.arithmetic.accelerating import accelerated
-from active.arithmetic.matrices import inverse_root
-from active.arithmetic.vectors import add_scaled
-from active.labelled import Labelled
+from active.features.rows import Four, Rows
+from active.learners.labelled import Labelled
 from active.learners.learner import Learner
-from active.rows import Four, Rows
 from active.setting import Setting
 from sims import Floats, Ints
+from sims.compiling.accelerated import accelerated
+from sims.numerics.matrices import inverse_root
+from sims.numerics.vectors import add_scaled
 
 MOST_COEFFICIENTS = 2000  # for anything that needs a square matrix of them
 

@@ -12,13 +12,13 @@ from dataclasses import dataclass
 import numpy as np
 
 import sims
-from active.arithmetic.accelerating import accelerated
-from active.arithmetic.matrices import inverse
-from active.arithmetic.probabilities import to_probabilities
-from active.arithmetic.vectors import add_scaled, dot
+from active.features.rows import Rows
 from active.learners.linear import combine, information, project
-from active.rows import Rows
 from sims import Floats, Ints
+from sims.compiling.accelerated import accelerated
+from sims.numerics.exponentials import softmax
+from sims.numerics.matrices import inverse
+from sims.numerics.vectors import add_scaled, dot_at
 
 _MOST_STEPS, _MOST_TRIALS = 10_000, 100
 _HISTORY, _STEPS_BETWEEN_RENEWALS = 6, 10
@@ -67,13 +67,13 @@ def minimise(
     freedom = 1.0 if len(guess) else max(1.0, _mean_squared_length(objective) / 4)
     memory = _Memory(*rings, np.empty(_HISTORY), guess, freedom, 1 / objective.penalty, 0)
     logits = project(objective.rows, objective.which, coefficients)
-    probabilities = to_probabilities(logits.copy())
+    probabilities = softmax(logits.copy())
     gradient, magnitude = _gradient(objective, coefficients, probabilities)
     for step in range(_MOST_STEPS):
         if len(guess) and step % _STEPS_BETWEEN_RENEWALS == 0 and (is_stale or step > 0):
             _renew(guess, objective, probabilities)
         direction = _direction(gradient, memory)
-        if not dot(gradient, 0, direction, 0, size) < -tolerance * tolerance * magnitude:
+        if not dot_at(gradient, 0, direction, 0, size) < -tolerance * tolerance * magnitude:
             break
         length, probabilities = _search(objective, coefficients, direction, logits, probabilities)
         add_scaled(length, direction, 0, coefficients, 0, size)
@@ -130,7 +130,7 @@ def _penalised(first: Floats, second: Floats) -> float:
     """The product of two sets of coefficients, without their intercepts."""
     total, stride = 0.0, first.shape[1]
     for k in range(len(first)):
-        total += dot(first, k * stride, second, k * stride, stride - 1)
+        total += dot_at(first, k * stride, second, k * stride, stride - 1)
     return total
 
 
@@ -146,8 +146,8 @@ def _remember(
     add_scaled(length, direction, 0, moves, start, size)
     add_scaled(1.0, after, 0, changes, start, size)
     add_scaled(-1.0, before, 0, changes, start, size)
-    memory.bends[slot] = dot(moves, start, changes, start, size)
-    squares = dot(changes, start, changes, start, size)
+    memory.bends[slot] = dot_at(moves, start, changes, start, size)
+    squares = dot_at(changes, start, changes, start, size)
     for k in range(len(after)):
         squares += (memory.freedom - 1) * (after[k, -1] - before[k, -1]) ** 2
     memory.scale = memory.bends[slot] / squares
@@ -163,18 +163,18 @@ def _direction(gradient: Floats, memory: _Memory) -> Floats:
     pushed, direction, shares = gradient.copy(), np.zeros(gradient.shape), np.empty(_HISTORY)
     for step in range(memory.steps - 1, oldest - 1, -1):
         slot = step % _HISTORY
-        shares[slot] = dot(moves, slot * size, pushed, 0, size) / memory.bends[slot]
+        shares[slot] = dot_at(moves, slot * size, pushed, 0, size) / memory.bends[slot]
         add_scaled(-shares[slot], changes, slot * size, pushed, 0, size)
     if len(memory.guess):
         for j in range(size):
-            direction.flat[j] = -dot(memory.guess, j * size, pushed, 0, size)
+            direction.flat[j] = -dot_at(memory.guess, j * size, pushed, 0, size)
     else:
         add_scaled(-memory.scale, pushed, 0, direction, 0, size)
         for k in range(len(direction)):
             direction[k, -1] *= memory.freedom
     for step in range(oldest, memory.steps):
         slot = step % _HISTORY
-        share = shares[slot] + dot(changes, slot * size, direction, 0, size) / memory.bends[slot]
+        share = shares[slot] + dot_at(changes, slot * size, direction, 0, size) / memory.bends[slot]
         add_scaled(-share, moves, slot * size, direction, 0, size)
     return direction
 
@@ -207,7 +207,7 @@ def _search(
             length = (low + high) / 2 if low > 0 else high / 10
         moved = logits.copy()
         add_scaled(length, shifts, 0, moved, 0, moved.size)
-        probabilities = to_probabilities(moved)
+        probabilities = softmax(moved)
     add_scaled(length, shifts, 0, logits, 0, logits.size)
     return length, probabilities
 

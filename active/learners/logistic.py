@@ -7,14 +7,14 @@ from typing import Self
 import numpy as np
 
 import sims
-from active.arithmetic.accelerating import accelerated
-from active.arithmetic.probabilities import to_probabilities
-from active.labelled import Labelled
+from active.features.rows import Rows, check_rows
+from active.learners.labelled import Labelled
 from active.learners.linear import Linear, perturbed, project
 from active.learners.log_loss import Objective, minimise
-from active.rows import Rows, check_rows
 from active.setting import Setting
 from sims import Floats, Ints
+from sims.compiling.accelerated import accelerated
+from sims.numerics.exponentials import softmax
 
 _MOST_FOR_A_HESSIAN, _MOST_IF_UNEVEN = 128, 2000  # coefficients
 _GROWTH_BEFORE_RENEWAL = 1.1
@@ -79,7 +79,7 @@ class Logistic(Linear):
 
     def estimate(self, model: LogisticModel, rows: Rows, which: Ints) -> Floats:
         check_rows(rows.count, which)
-        return to_probabilities(project(rows, which, model.coefficients))
+        return softmax(project(rows, which, model.coefficients))
 
     def imagine(
         self, model: LogisticModel, rows: Rows, labelled: Labelled, rng: np.random.Generator

@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 import sims
-from active.arithmetic.accelerating import accelerated
+from active.features.rows import Rows
 from active.learners.naive_bayes import NaiveBayes, Tallies, with_drawn_classes
-from active.rows import Rows
 from active.setting import Setting
 from sims import Floats, Ints
+from sims.compiling.accelerated import accelerated
 
 
 @dataclass(frozen=True)

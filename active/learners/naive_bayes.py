@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 import sims
-from active.arithmetic.probabilities import to_probabilities
-from active.labelled import Labelled
+from active.features.rows import Rows, check_rows
+from active.learners.labelled import Labelled
 from active.learners.learner import Learner
 from active.learners.linear import project
-from active.rows import Rows, check_rows
 from active.setting import Setting
 from sims import Floats, Ints
+from sims.numerics.exponentials import softmax
 
 
 @dataclass
@@ -70,7 +70,7 @@ class NaiveBayes(Learner):
 
     def estimate(self, model: Tallies, rows: Rows, which: Ints) -> Floats:
         check_rows(rows.count, which)
-        return to_probabilities(self.log_joint(model, rows, which))
+        return softmax(self.log_joint(model, rows, which))
 
     def imagine(
         self, model: Tallies, rows: Rows, labelled: Labelled, rng: np.random.Generator

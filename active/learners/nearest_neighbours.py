@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 import sims
-from active.arithmetic.accelerating import accelerated
-from active.labelled import Labelled, no_labels
+from active.features.rows import Rows, check_rows
+from active.learners.labelled import Labelled, no_labels
 from active.learners.learner import Learner
-from active.rows import Rows, check_rows
 from active.setting import Setting
 from sims import Floats, Ints
+from sims.compiling.accelerated import accelerated
 
 _BLOCK = 256  # rows compared with each labelled row while they are in the cache
 

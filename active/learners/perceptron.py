@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 import sims
-from active.arithmetic.accelerating import accelerated
-from active.arithmetic.probabilities import to_probabilities
-from active.arithmetic.vectors import dot
-from active.labelled import Labelled
+from active.features.rows import Rows, check_rows
+from active.learners.labelled import Labelled
 from active.learners.learner import Learner
 from active.learners.linear import project
-from active.rows import Rows, check_rows
 from sims import Floats, Ints
+from sims.compiling.accelerated import accelerated
+from sims.numerics.exponentials import softmax
+from sims.numerics.vectors import dot_at
 
 
 @dataclass
@@ -53,12 +53,12 @@ class Perceptron(Learner):
 
     def estimate(self, model: PerceptronModel, rows: Rows, which: Ints) -> Floats:
         check_rows(rows.count, which)
-        return to_probabilities(project(rows, which, _of_unit_length(model.coefficients)))
+        return softmax(project(rows, which, _of_unit_length(model.coefficients)))
 
 
 @accelerated
 def _of_unit_length(weights: Floats) -> Floats:
-    scaled, length = weights.copy(), math.sqrt(dot(weights, 0, weights, 0, weights.size))
+    scaled, length = weights.copy(), math.sqrt(dot_at(weights, 0, weights, 0, weights.size))
     if length > 0:
         for at in range(scaled.size):
             scaled.flat[at] /= length

@@ -7,14 +7,14 @@ from typing import Any, Self
 import numpy as np
 
 import sims
-from active.arithmetic.accelerating import accelerated
-from active.arithmetic.matrices import inverse_root
-from active.arithmetic.vectors import add_scaled, dot
-from active.labelled import Labelled
+from active.features.rows import Rows, check_rows
+from active.learners.labelled import Labelled
 from active.learners.linear import MOST_COEFFICIENTS, Linear, perturbed, project, read_extended
-from active.rows import Rows, check_rows
 from active.setting import Setting
 from sims import Floats, Ints
+from sims.compiling.accelerated import accelerated
+from sims.numerics.matrices import inverse_root
+from sims.numerics.vectors import add_scaled, dot_at
 
 
 @dataclass
@@ -63,7 +63,7 @@ class Ridge(Linear):
 
     def posterior(self, model: RidgeModel, rows: Rows, labelled: Labelled) -> Any:
         width, total = rows.width, model.means[-1]
-        explained = dot(model.coefficients, 0, model.scatter, width * (width + 1), width)
+        explained = dot_at(model.coefficients, 0, model.scatter, width * (width + 1), width)
         noise = math.sqrt(max(model.scatter[width, width] - explained, 0.0) / max(total - 1, 1.0))
         return inverse_root(self.precision(model, rows, labelled)), noise if noise > 0 else 1.0
 
@@ -103,8 +103,8 @@ def _solve(model: RidgeModel, rows: Rows, labelled: Labelled, first: int, alpha:
         normal[j, j] += alpha
     root = inverse_root(normal)
     for j in range(width):
-        along = dot(root, j * width, scatter, width * size, j + 1)
+        along = dot_at(root, j * width, scatter, width * size, j + 1)
         add_scaled(along, root, j * width, weights, 0, j + 1)
     for j in range(width):
         model.coefficients[0, j] = weights[j]
-    model.coefficients[0, width] = means[width] - dot(weights, 0, means, 0, width)
+    model.coefficients[0, width] = means[width] - dot_at(weights, 0, means, 0, width)

@@ -7,15 +7,16 @@ from typing import Self
 import numpy as np
 
 import sims
-from active.arithmetic.accelerating import accelerated
-from active.arithmetic.probabilities import to_probabilities
-from active.arithmetic.selecting import draw_below, first_numbers, top_places
-from active.arithmetic.vectors import add_scaled, dot
-from active.labelled import Labelled
+from active.features.rows import Rows, check_rows
+from active.learners.labelled import Labelled
 from active.learners.learner import Learner
-from active.rows import Rows, check_rows
 from active.setting import Setting
 from sims import Floats, Ints
+from sims.compiling.accelerated import accelerated
+from sims.numerics.draws import draw_below
+from sims.numerics.exponentials import softmax
+from sims.numerics.selection import first_numbers, top_places
+from sims.numerics.vectors import add_scaled, dot_at
 
 _STEEPNESS = 4.0  # log odds between the two classes' mean cosines
 
@@ -71,7 +72,7 @@ class Rocchio(Learner):
 
     def estimate(self, model: RocchioModel, rows: Rows, which: Ints) -> Floats:
         check_rows(rows.count, which)
-        return to_probabilities(_log_odds(rows, which, model.direction, 2.0 * self.wanted - 1))
+        return softmax(_log_odds(rows, which, model.direction, 2.0 * self.wanted - 1))
 
     def bind(self, setting: Setting) -> Self:
         if setting.classes != 2:
@@ -151,7 +152,10 @@ def _aim(
     add_scaled(1.0, origin, 0, query, 0, len(origin))
     add_scaled(weights[0] * toward, sums, width, query, 0, width)
     add_scaled(-weights[1] * away, sums, 0, query, 0, width)
-    high, low = toward * dot(query, 0, sums, width, width), away * dot(query, 0, sums, 0, width)
+    high, low = (
+        toward * dot_at(query, 0, sums, width, width),
+        away * dot_at(query, 0, sums, 0, width),
+    )
     scale = _STEEPNESS / (high - low) if high > low else 1.0
     for j in range(width):
         direction[j] = scale * query[j]

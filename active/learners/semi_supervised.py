@@ -6,15 +6,15 @@ from typing import Any, Self
 import numpy as np
 
 import sims
-from active.arithmetic.accelerating import accelerated
-from active.arithmetic.selecting import first_numbers
-from active.labelled import Labelled
+from active.features.rows import Rows
+from active.learners.labelled import Labelled
 from active.learners.learner import Learner
 from active.learners.multinomial_nb import MultinomialNB
 from active.learners.naive_bayes import NaiveBayes, Tallies
-from active.rows import Rows
 from active.setting import Setting
 from sims import Floats, Ints
+from sims.compiling.accelerated import accelerated
+from sims.numerics.selection import first_numbers
 
 
 @dataclass(frozen=True)

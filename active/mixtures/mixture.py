@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import sims
-from active.rows import Rows, as_matrix
+from active.features.rows import Rows, as_matrix
 from sims import Floats, Ints
 
 _MOST_FITTED, _MOST_DIMENSIONS, _CHUNK = 10_000, 50, 20_000

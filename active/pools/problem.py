@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 import sims
+from active.binding import check_duration, default_learner, pair, with_learner
 from active.features.duplicates import group_duplicates
 from active.features.inputs import Features, encode, raw_of
 from active.features.labels import (
@@ -18,17 +19,17 @@ from active.features.labels import (
     doubt_about,
     look_continuous,
 )
-from active.features.scaling import DenseSource, source_of
+from active.features.scalers import DenseSource, source_of
 from active.learners.estimator import AnyLearner
 from active.learners.learner import Learner
-from active.pairing import check_duration, default_learner, pair
+from active.loop import BoundPool
+from active.pools.report import MOST_QUERIES_DRAWN, Picture
+from active.pools.scores import METRICS
 from active.pools.with_learner import WithLearner
 from active.setting import Setting, setting_of
-from active.simulation.examining import METRICS
-from active.simulation.pooling import Pooling
-from active.simulation.reporting import MOST_QUERIES_DRAWN, Picture
 from sims import Floats, InputError, Ints
 from sims.components import shown
+from sims.protocol import horizon_fact
 
 _DEFAULT_HORIZON = 100
 _BYTES_PER_ROW = 150  # the loop's own arrays
@@ -149,6 +150,7 @@ class PoolProblem(sims.Problem):
             learner, policy = policy.learner.for_input(features.raw), policy.strategy
         elif self.learner is None:
             notes += (f"The learner is {learner.label}.",)
+        setting = dataclasses.replace(setting, facts=horizon_fact(horizon), told={})
         learner, strategy = pair(learner, policy, setting)
         quota = features.count - setting.rows
         if examples.sizes.min() > quota:
@@ -160,7 +162,7 @@ class PoolProblem(sims.Problem):
         whole = dataclasses.replace(setting, labels=setting.rows, batch=setting.rows)
         best = judge or learner
         reference = best.update_seconds(whole) + quota * best.estimate_seconds(whole)
-        choosing = max(rounds - self.initial, 0) * strategy.seconds(learner, setting)
+        choosing = max(rounds - self.initial, 0) * strategy.seconds(with_learner(setting, learner))
         learning = rounds * each_round + reference
         for warning in check_duration(policy, choosing, learning, setting, self.max_hours):
             warnings.warn(warning, stacklevel=2)
@@ -173,7 +175,7 @@ class PoolProblem(sims.Problem):
         source = source_of(features, self.standardise, learner)
         is_flat = isinstance(source, DenseSource) and setting.features == 2
         picture = Picture(features.matrix, examples.truths, examples.classes, features.names)
-        problem = Pooling(
+        problem = BoundPool(
             source=source,
             learner=learner,
             judge=judge,
@@ -198,6 +200,7 @@ class PoolProblem(sims.Problem):
             horizon,
             metrics=metrics,
             unit="labels",
+            told=tuple(setting.told.values()),
             notes=notes,
             details=min(setting.labels, MOST_QUERIES_DRAWN) if is_flat else 0,
             compilable=learner.compilable and best.compilable and strategy.compilable,

@@ -6,7 +6,7 @@ from typing import Any
 
 import sims
 from active.pools.problem import PoolProblem
-from active.simulation.streaming import LOOKAHEAD, Streaming
+from active.pools.stream_loop import LOOKAHEAD, BoundStream
 from sims.components import parameters
 
 
@@ -43,5 +43,5 @@ class Stream(sims.Problem):
         rated = min(self.window + LOOKAHEAD, horizon)
         setting = self.pool.setting(labels=self.budget, candidates=rated, is_stream=True)
         match = self.pool.match(policy, horizon, setting, self.budget + horizon // LOOKAHEAD)
-        problem = Streaming(**parameters(match.problem), budget=self.budget, window=self.window)
+        problem = BoundStream(**parameters(match.problem), budget=self.budget, window=self.window)
         return dataclasses.replace(match, problem=problem, unit="rows")

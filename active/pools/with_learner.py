@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import sims
 from active.learners.estimator import AnyLearner
+from active.protocol import Strategy
 from active.strategies.random import Random
-from active.strategies.strategy import Strategy
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,3 @@ class WithLearner(sims.Policy):
     @property
     def label(self) -> str:
         return f"{self.strategy.label} with {self.learner.label}"
-
-    def trial_problems(self) -> list[tuple[sims.Problem, int]]:
-        return self.strategy.trial_problems()

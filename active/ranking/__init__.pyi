@@ -1,11 +1,11 @@
 from .answers import Answers as Answers
-from .judging import rank as rank
-from .ordering import best_order as best_order
+from .linear_ordering import best_order as best_order
+from .live import rank as rank
+from .loop import RankingProblem as RankingProblem
 from .problems.bradley_terry import BradleyTerry as BradleyTerry
-from .problems.loop import RankingProblem as RankingProblem
 from .problems.planted_order import PlantedOrder as PlantedOrder
 from .problems.preference_table import PreferenceTable as PreferenceTable
-from .ranker import Ranker as Ranker
+from .protocol import Ranker as Ranker
 from .rankers.distance_biased import DistanceBiased as DistanceBiased
 from .rankers.quicksort import QuickSort as QuickSort
 from .rankers.random_pairs import RandomPairs as RandomPairs

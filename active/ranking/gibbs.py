@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from active.arithmetic.selecting import first_numbers
 from active.ranking.opponents import Opponents, no_opponents
-from active.ranking.sorting import order_by, space_evenly
+from active.ranking.orders import space_evenly
 from sims import Floats, State, borrowed, compile_options
+from sims.numerics.selection import first_numbers, order_by
 
 _GUESSED_FLIPS = 0.15  # worth a quarter of an answer an item
 _MOST_FLIPS = (

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from active.ranking.answers import Answers
-from active.ranking.sorting import order_by, space_evenly
+from active.ranking.orders import space_evenly
 from sims import Floats, Ints, State, borrowed, compile_options
+from sims.numerics.selection import order_by
 
 _ITEM_BITS = 20  # enough for MOST_ITEMS
 _ITEM_MASK = 2**_ITEM_BITS - 1

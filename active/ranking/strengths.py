@@ -11,7 +11,7 @@ import pandas as pd
 from active.ranking.newton import most_probable
 from active.ranking.uncertainty import Posterior
 from sims import Floats, InputError, Ints, Kernel
-from sims.limits import whole
+from sims.engine.limits import whole
 
 MOST_NEXT = 10_000
 _fit = functools.cache(lambda: Kernel(most_probable))

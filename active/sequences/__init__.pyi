@@ -7,4 +7,4 @@ from .strategies import LeastConfidentSequence as LeastConfidentSequence
 from .strategies import SentenceStrategy as SentenceStrategy
 from .strategies import TokenEntropy as TokenEntropy
 from .strategies import TokenMargin as TokenMargin
-from .suggesting import suggest_sentences as suggest_sentences
+from .suggestions import suggest_sentences as suggest_sentences

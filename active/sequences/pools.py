@@ -8,14 +8,15 @@ import numpy as np
 from pydantic import Field
 
 import sims
+from active.pools.report import savings_tables
+from active.pools.scores import METRICS, Examiner, errors
+from active.pools.split import split
 from active.sequences.conll import MOST_WORDS, read_sentences
 from active.sequences.crf import CRF, Tagger, crfsuite
 from active.sequences.strategies import SentenceStrategy, prioritise
-from active.simulation.examining import METRICS, Examiner, errors
-from active.simulation.reporting import savings_tables
-from active.simulation.splitting import split
 from active.strategies.random import Random
 from sims import InputError
+from sims.protocol import call_bind, horizon_fact
 from sims.tables.options import keep_notes
 
 if TYPE_CHECKING:
@@ -75,12 +76,14 @@ class SentencePool(sims.Problem):
             raise InputError(
                 f"batch={batch} would train over {_MOST_ROUNDS:,} CRFs a run: raise it"
             )
+        setting = sims.Setting(facts=horizon_fact(horizon))
         return sims.Match(
             self.having(corpus=corpus, quota=quota),
-            policy,
+            call_bind(policy, setting) if isinstance(policy, SentenceStrategy) else policy,
             horizon,
             metrics=_METRICS,
             unit="tokens",
+            told=tuple(setting.told.values()),
             steps=np.append(np.arange(batch, horizon, batch), horizon),
             compilable=False,
             memory=2000 * int(sizes.sum()),

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 import sims
-from active.arithmetic.selecting import highest
 from active.sequences.crf import Reading, Tagger
 from active.strategies.entropy import Entropy
 from active.strategies.margin import Margin
 from active.strategies.random import Random
 from sims import Floats, Ints
+from sims.numerics.selection import highest
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,6 @@ class SentenceStrategy(sims.Policy):
     def doubt(self, reading: Reading) -> float:
         """The higher, the more the whole sentence is worth asking about."""
         raise NotImplementedError
-
-    def trial_problems(self) -> list[tuple[sims.Problem, int]]:
-        from active.sequences.generated import GeneratedSentences
-
-        return [(GeneratedSentences(count=30, batch=30), 90)]
 
 
 @dataclass(frozen=True)

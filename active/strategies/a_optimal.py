@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from active.arithmetic.matrices import product
 from active.strategies.design import Design
-from active.view import View
+from active.strategies.view import View
 from sims import Floats
+from sims.numerics.matrices import product
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from active.labelled import no_labels
-from active.strategies.voting import Voting
-from active.view import View
+from active.learners.labelled import no_labels
+from active.strategies.disagreement import Voting
+from active.strategies.view import View
 from sims import Floats, Ints
 
 

@@ -6,14 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from active.arithmetic.accelerating import accelerated
-from active.arithmetic.probabilities import likeliest
-from active.labelled import Labelled, no_labels
-from active.learners.learner import Learner
-from active.setting import Setting
-from active.strategies.voting import Voting
-from active.view import View
+from active.learners.labelled import Labelled, no_labels
+from active.protocol import StrategySetting
+from active.strategies.disagreement import Voting
+from active.strategies.view import View
 from sims import Floats, Ints
+from sims.compiling.accelerated import accelerated
+from sims.numerics.maxima import argmax
 
 _LEAST_SAY = 1e-3  # of a member no better than chance, so that a committee always has a vote
 
@@ -49,9 +48,10 @@ class Boosting(Voting):
             view.tick()
         return ballot.disagreements()
 
-    def bind(self, learner: Learner, setting: Setting) -> Self:
+    def bind(self, setting: StrategySetting) -> Self:
+        learner = setting.learner
         self.require(learner.is_classifier, "a classifier", learner, "use Bagging")
-        return super().bind(learner, setting)
+        return super().bind(setting)
 
 
 def _shares(log_weights: Floats) -> Floats:
@@ -90,9 +90,9 @@ def reweigh(log_weights: Floats, fitted: Floats, labelled: Labelled) -> float:
     """Raise the weights of the labels that a member got wrong, and return its say."""
     count, shares, error = labelled.count, _shares(log_weights), 0.0
     for i in range(count):
-        error += shares[i] * (likeliest(fitted[i]) != labelled.labels[i])
+        error += shares[i] * (argmax(fitted[i]) != labelled.labels[i])
     error = (error * count + 0.5) / (count + 1)
     say = max(math.log((1 - error) / error * (labelled.classes_seen() - 1)), _LEAST_SAY)
     for i in range(count):
-        log_weights[i] += say * (likeliest(fitted[i]) != labelled.labels[i])
+        log_weights[i] += say * (argmax(fitted[i]) != labelled.labels[i])
     return say

@@ -7,8 +7,8 @@ import numpy as np
 
 from active.mixtures.k_means import KMeans
 from active.mixtures.mixture import Mixture
+from active.strategies.view import View
 from active.strategies.wrapper import Wrapper
-from active.view import View
 from sims import Ints
 
 

@@ -5,10 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from active.learners.learner import Learner
-from active.setting import Setting
-from active.strategies.voting import Voting
-from active.view import View
+from active.protocol import StrategySetting
+from active.strategies.disagreement import Voting
+from active.strategies.view import View
 from sims import Floats, Ints
 
 
@@ -37,6 +36,6 @@ class Committee(Voting):
             view.tick()
         return ballot.disagreements()
 
-    def bind(self, learner: Learner, setting: Setting) -> Self:
-        learner.check_posterior(setting)
-        return super().bind(learner, setting)
+    def bind(self, setting: StrategySetting) -> Self:
+        setting.learner.check_posterior(setting)
+        return super().bind(setting)

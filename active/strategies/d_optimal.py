@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from active.strategies.design import Design
-from active.view import View
+from active.strategies.view import View
 from sims import Floats
 
 

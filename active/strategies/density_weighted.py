@@ -7,16 +7,15 @@ from typing import Any, Literal, Self
 import numpy as np
 
 import sims
-from active.arithmetic.accelerating import accelerated
-from active.arithmetic.selecting import lifted
-from active.learners.learner import Learner
+from active.features.rows import Rows
 from active.mixtures.mixture import Mixture
-from active.rows import Rows
-from active.setting import Setting
+from active.protocol import StrategySetting
 from active.strategies.diverse import Diverse
+from active.strategies.view import View
 from active.strategies.wrapper import Wrapper
-from active.view import View
 from sims import Floats, Ints
+from sims.compiling.accelerated import accelerated
+from sims.numerics.selection import lifted
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ class DensityWeighted(Wrapper):
         scores = lifted(self.strategy.rate(state[0], view, candidates, rng))
         return _weighted(scores, state[1], candidates)
 
-    def bind(self, learner: Learner, setting: Setting) -> Self:
+    def bind(self, setting: StrategySetting) -> Self:
         inner = self.strategy
         while isinstance(inner, Wrapper):
             if isinstance(inner, Diverse):
@@ -69,7 +68,7 @@ class DensityWeighted(Wrapper):
             inner = inner.strategy
         mixture = self.density if isinstance(self.density, Mixture) else None
         by_cosine = setting.is_sparse if self.density is None else self.density == "cosine"
-        return super().bind(learner, setting).having(mixture=mixture, by_cosine=by_cosine)
+        return super().bind(setting).having(mixture=mixture, by_cosine=by_cosine)
 
 
 @accelerated

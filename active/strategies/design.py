@@ -12,16 +12,14 @@ from typing import Any, Self
 import numpy as np
 
 import sims
-from active.arithmetic.accelerating import accelerated
-from active.arithmetic.matrices import inverse, inverse_root
-from active.arithmetic.vectors import dot
-from active.learners.learner import Learner
+from active.features.rows import Rows
 from active.learners.linear import Linear, curvature, outputs_of, read_extended
-from active.rows import Rows
-from active.setting import Setting
-from active.strategies.strategy import Strategy
-from active.view import View
+from active.protocol import Strategy, StrategySetting
+from active.strategies.view import View
 from sims import Floats, Ints
+from sims.compiling.accelerated import accelerated
+from sims.numerics.matrices import inverse, inverse_root
+from sims.numerics.vectors import dot_at
 
 
 @dataclass(frozen=True)
@@ -37,13 +35,14 @@ class Design(Strategy):
         metric = self.metric(view, covariance)
         return _gains(view.rows, candidates, view.estimate(candidates), covariance, metric)
 
-    def bind(self, learner: Learner, setting: Setting) -> Self:
+    def bind(self, setting: StrategySetting) -> Self:
+        learner = setting.learner
         need = "a learner with a known Fisher information (Logistic or Ridge)"
         self.require(isinstance(learner, Linear), need, learner, "use Margin or Bagging")
         learner.check_posterior(setting)
         return self
 
-    def seconds(self, learner: Learner, setting: Setting) -> float:
+    def seconds(self, setting: StrategySetting) -> float:
         size = setting.outputs * (setting.features + 1)
         return 2 * (setting.candidates + size) * size * setting.outputs * setting.row_seconds
 
@@ -66,7 +65,7 @@ def _gains(
         if outputs == 1:
             gains[i] = weighed[0, 0] / spread[0, 0] if len(metric) else math.log(spread[0, 0])
         elif len(metric):
-            gains[i] = dot(inverse(spread), 0, weighed, 0, weighed.size)
+            gains[i] = dot_at(inverse(spread), 0, weighed, 0, weighed.size)
         else:
             root = inverse_root(spread)
             for k in range(outputs):
@@ -88,14 +87,14 @@ def _sandwich(
             for j in range(stride):
                 if x[j] != 0:
                     corner = (k * stride + j) * len(matrix) + other * stride
-                    total += x[j] * dot(matrix, corner, x, 0, stride)
+                    total += x[j] * dot_at(matrix, corner, x, 0, stride)
             work[k, other] = work[other, k] = total
     if outputs == 1:
         out[0, 0] = curvature(estimates, i, 0, 0) * work[0, 0]
         return
     pulls, middle = np.empty(outputs), 0.0
     for k in range(outputs):
-        pulls[k] = dot(work, k * outputs, estimates, i * outputs, outputs)
+        pulls[k] = dot_at(work, k * outputs, estimates, i * outputs, outputs)
         middle += estimates[i, k] * pulls[k]
     for k in range(outputs):
         for other in range(outputs):

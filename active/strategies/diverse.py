@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 
 import sims
-from active.arithmetic.accelerating import accelerated
-from active.arithmetic.selecting import highest, lifted
-from active.learners.learner import Learner
-from active.rows import Rows
-from active.setting import Setting
+from active.features.rows import Rows
+from active.protocol import StrategySetting
 from active.strategies.k_centre import shorten
+from active.strategies.view import View
 from active.strategies.wrapper import Wrapper
-from active.view import View
 from sims import Floats, Ints
+from sims.compiling.accelerated import accelerated
+from sims.numerics.selection import highest, lifted
 
 
 @dataclass(frozen=True)
@@ -54,9 +53,9 @@ class Diverse(Wrapper):
                 view.tick()
         return chosen, merits
 
-    def seconds(self, learner: Learner, setting: Setting) -> float:
+    def seconds(self, setting: StrategySetting) -> float:
         size = min(self.shortlist * setting.batch, setting.candidates)
-        return super().seconds(learner, setting) + 2 * setting.batch * size * setting.row_seconds
+        return super().seconds(setting) + 2 * setting.batch * size * setting.row_seconds
 
 
 @accelerated

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from active.arithmetic.probabilities import entropy
 from active.strategies.uncertainty import Uncertainty
 from sims import Floats
+from sims.numerics.exponentials import entropy
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from active.arithmetic.selecting import first_numbers
 from active.strategies.lookahead import Lookahead, expected_gains
-from active.view import View
+from active.strategies.view import View
 from sims import Floats, Ints
+from sims.numerics.selection import first_numbers
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from active.strategies.lookahead import Lookahead, expected_gains, summed_loss
-from active.view import View
+from active.strategies.view import View
 from sims import Floats, Ints
 
 

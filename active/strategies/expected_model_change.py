@@ -7,15 +7,13 @@ from typing import Any, Self
 import numpy as np
 
 import sims
-from active.arithmetic.accelerating import accelerated
-from active.arithmetic.vectors import dot
-from active.learners.learner import Learner
+from active.features.rows import Rows
 from active.learners.linear import Linear
-from active.rows import Rows
-from active.setting import Setting
-from active.strategies.strategy import Strategy
-from active.view import View
+from active.protocol import Strategy, StrategySetting
+from active.strategies.view import View
 from sims import Floats, Ints
+from sims.compiling.accelerated import accelerated
+from sims.numerics.vectors import dot_at
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,8 @@ class ExpectedModelChange(Strategy):
     def rate(self, state: Any, view: View, candidates: Ints, rng: np.random.Generator) -> Floats:
         return _expected_lengths(view.rows, candidates, view.estimate(candidates))
 
-    def bind(self, learner: Learner, setting: Setting) -> Self:
+    def bind(self, setting: StrategySetting) -> Self:
+        learner = setting.learner
         need = "a learner with a known gradient (Logistic or Ridge)"
         self.require(isinstance(learner, Linear), need, learner, "use Margin or Bagging")
         return self
@@ -52,7 +51,7 @@ def _expected_lengths(rows: Rows, candidates: Ints, estimates: Floats) -> Floats
         if classes == 2:
             residual = 2 * estimates[i, 0] * estimates[i, 1]
         elif classes > 2:
-            residual, squares = 0.0, dot(estimates, i * classes, estimates, i * classes, classes)
+            residual, squares = 0.0, dot_at(estimates, i * classes, estimates, i * classes, classes)
             for k in range(classes):
                 residual += estimates[i, k] * math.sqrt(max(squares - 2 * estimates[i, k] + 1, 0.0))
         scores[i] = residual * math.sqrt(rows.squared_length(candidates[i]) + 1)

@@ -7,14 +7,12 @@ from typing import Any
 import numpy as np
 
 import sims
-from active.arithmetic.accelerating import accelerated
-from active.arithmetic.selecting import first_numbers, highest, take
-from active.learners.learner import Learner
-from active.rows import Rows, squared_lengths
-from active.setting import Setting
-from active.strategies.strategy import Strategy
-from active.view import View
+from active.features.rows import Rows, squared_lengths
+from active.protocol import Strategy, StrategySetting
+from active.strategies.view import View
 from sims import Floats, Ints
+from sims.compiling.accelerated import accelerated
+from sims.numerics.selection import first_numbers, highest, take
 
 
 @dataclass
@@ -68,7 +66,7 @@ class KCentre(Strategy):
                 view.tick()
         return chosen, scores
 
-    def seconds(self, learner: Learner, setting: Setting) -> float:
+    def seconds(self, setting: StrategySetting) -> float:
         return setting.batch * (setting.rows + setting.candidates) * 2 * setting.row_seconds
 
 

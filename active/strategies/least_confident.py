@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from active.arithmetic.probabilities import likeliest
 from active.strategies.uncertainty import Uncertainty
 from sims import Floats
+from sims.numerics.maxima import argmax
 
 
 @dataclass(frozen=True)
 class LeastConfident(Uncertainty):
-    """Asks about the row whose prediction is likeliest to be wrong.
+    """Asks about the row whose prediction is argmax to be wrong.
 
     The score is ``1 − max p``. With two classes it orders rows as ``Margin`` does.
 
@@ -20,4 +20,4 @@ class LeastConfident(Uncertainty):
     """
 
     def uncertainty(self, probabilities: Floats) -> float:
-        return float(1 - probabilities[likeliest(probabilities)])
+        return float(1 - probabilities[argmax(probabilities)])

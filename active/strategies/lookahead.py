@@ -6,14 +6,13 @@ from typing import Self
 import numpy as np
 
 import sims
-from active.arithmetic.accelerating import accelerated
-from active.arithmetic.probabilities import entropy, likeliest
-from active.arithmetic.selecting import sample
-from active.learners.learner import Learner
-from active.setting import Setting
-from active.strategies.strategy import Strategy
-from active.view import View
+from active.protocol import Strategy, StrategySetting
+from active.strategies.view import View
 from sims import Floats, Ints
+from sims.compiling.accelerated import accelerated
+from sims.numerics.exponentials import entropy
+from sims.numerics.maxima import argmax
+from sims.numerics.selection import sample
 
 
 @dataclass(frozen=True)
@@ -32,13 +31,15 @@ class Lookahead(Strategy):
             return rows
         return sample(rows, min(self.judged, len(rows)), rng)
 
-    def bind(self, learner: Learner, setting: Setting) -> Self:
+    def bind(self, setting: StrategySetting) -> Self:
+        learner = setting.learner
         self.require(learner.is_classifier, "a classifier", learner, "use VarianceReduction")
         need = "a learner with probabilities"
         self.require(learner.gives_probabilities, need, learner, "use Margin or Bagging")
         return self
 
-    def seconds(self, learner: Learner, setting: Setting) -> float:
+    def seconds(self, setting: StrategySetting) -> float:
+        learner = setting.learner
         rows = min(self.judged or setting.rows, setting.rows)
         judging = rows * (learner.estimate_seconds(setting) + 3e-9 * setting.classes)
         return setting.candidates * setting.classes * (learner.update_seconds(setting) + judging)
@@ -75,5 +76,5 @@ def summed_loss(estimates: Floats, rows: Ints, skipped: int, is_log: bool) -> fl
     estimates, total = sims.borrowed(estimates), 0.0
     for i in range(len(rows)):
         if rows[i] != skipped:
-            total += entropy(estimates[i]) if is_log else 1 - estimates[i, likeliest(estimates[i])]
+            total += entropy(estimates[i]) if is_log else 1 - estimates[i, argmax(estimates[i])]
     return total

@@ -4,8 +4,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 import sims
-from active.learners.learner import Learner
-from active.setting import Setting
+from active.protocol import StrategySetting
 from active.strategies.uncertainty import Uncertainty
 from sims import Floats
 
@@ -30,11 +29,13 @@ class MostRelevant(Uncertainty):
     def uncertainty(self, probabilities: Floats) -> float:
         return float(probabilities[self.wanted])
 
-    def bind(self, learner: Learner, setting: Setting) -> Self:
+    def bind(self, setting: StrategySetting) -> Self:
         if setting.relevant is None:
             raise sims.InputError(
                 "MostRelevant needs to know which class is relevant: give the pool or Labeller "
                 'relevant="spam", for example, or the command --relevant spam'
             )
-        bound = super().bind(learner, setting)
-        return bound.having(wanted=setting.relevant, needs_model=not learner.ranks_without_labels)
+        bound = super().bind(setting)
+        return bound.having(
+            wanted=setting.relevant, needs_model=not setting.learner.ranks_without_labels
+        )

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from active.arithmetic.accelerating import accelerated
-from active.strategies.strategy import Strategy
-from active.view import View
+from active.protocol import Strategy
+from active.strategies.view import View
 from sims import Floats, Ints
+from sims.compiling.accelerated import accelerated
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,12 @@ from typing import Any, Self
 import numpy as np
 
 import sims
-from active.arithmetic.accelerating import accelerated
-from active.arithmetic.selecting import first_numbers, sample, take
-from active.learners.learner import Learner
-from active.setting import Setting
+from active.protocol import StrategySetting
+from active.strategies.view import View
 from active.strategies.wrapper import Wrapper
-from active.view import View
 from sims import Floats, Ints
+from sims.compiling.accelerated import accelerated
+from sims.numerics.selection import first_numbers, sample, take
 
 
 @dataclass(frozen=True)
@@ -43,13 +42,13 @@ class Subsample(Wrapper):
         drawn = sample(candidates, min(max(self.size, 2 * count), len(candidates)), rng)
         return self.strategy.choose(state[0], view, drawn, count, rng)
 
-    def bind(self, learner: Learner, setting: Setting) -> Self:
-        return super().bind(learner, self._narrowed(setting))
+    def bind(self, setting: StrategySetting) -> Self:
+        return super().bind(self._narrowed(setting))
 
-    def seconds(self, learner: Learner, setting: Setting) -> float:
-        return super().seconds(learner, self._narrowed(setting))
+    def seconds(self, setting: StrategySetting) -> float:
+        return super().seconds(self._narrowed(setting))
 
-    def _narrowed(self, setting: Setting) -> Setting:
+    def _narrowed(self, setting: StrategySetting) -> StrategySetting:
         size = max(self.size, 2 * setting.batch)
         return replace(setting, candidates=min(size, setting.candidates))
 

@@ -6,12 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 import sims
-from active.arithmetic.accelerating import accelerated
-from active.learners.learner import Learner
-from active.setting import Setting
-from active.strategies.strategy import Strategy
-from active.view import View
+from active.protocol import Strategy, StrategySetting
+from active.strategies.view import View
 from sims import Floats, Ints
+from sims.compiling.accelerated import accelerated
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,8 @@ class Uncertainty(Strategy):
             scores[i] = self.uncertainty(probabilities[i])
         return scores
 
-    def bind(self, learner: Learner, setting: Setting) -> Self:
+    def bind(self, setting: StrategySetting) -> Self:
+        learner = setting.learner
         self.require(learner.is_classifier, "a classifier", learner, "use VarianceReduction")
         need = "a learner with predict_proba or decision_function"
         self.require(learner.grades_confidence, need, learner, "use Bagging")

@@ -4,15 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from active.arithmetic.accelerating import accelerated
-from active.arithmetic.matrices import product
-from active.arithmetic.selecting import first_numbers
-from active.learners.learner import Learner
 from active.learners.linear import information
-from active.setting import Setting
+from active.protocol import StrategySetting
 from active.strategies.design import Design
-from active.view import View
+from active.strategies.view import View
 from sims import Floats
+from sims.compiling.accelerated import accelerated
+from sims.numerics.matrices import product
+from sims.numerics.selection import first_numbers
 
 
 @dataclass(frozen=True)
@@ -40,10 +39,8 @@ class VarianceReduction(Design):
         mean = information(view.rows, pool, _even_shares(len(pool)), view.estimate(pool), 0.0, 1)
         return product(covariance, product(mean, covariance))
 
-    def seconds(self, learner: Learner, setting: Setting) -> float:
-        return super().seconds(
-            learner, replace(setting, candidates=setting.candidates + setting.rows)
-        )
+    def seconds(self, setting: StrategySetting) -> float:
+        return super().seconds(replace(setting, candidates=setting.candidates + setting.rows))
 
 
 @accelerated

@@ -6,15 +6,14 @@ from typing import Any, Self
 import numpy as np
 
 import sims
-from active.learners.learner import Learner
-from active.rows import check_rows
-from active.setting import Setting
-from active.strategies.strategy import Strategy
-from active.view import View
+from active.features.rows import check_rows
+from active.protocol import Strategy, StrategySetting
+from active.strategies.view import View
 from sims import Floats, Ints
 from sims.compiling.copies import private_copy
 from sims.components import parts_of
 from sims.plugins.wrappers import overrides, with_held
+from sims.protocol import call_bind
 
 
 @dataclass(frozen=True)
@@ -49,18 +48,18 @@ class Wrapper(Strategy):
     def update(self, state: Any, view: View, first: int, rng: np.random.Generator) -> None:
         self.strategy.update(state[0], view, first, rng)
 
-    def bind(self, learner: Learner, setting: Setting) -> Self:
-        return self.having(strategy=bound(self.strategy, learner, setting))
+    def bind(self, setting: StrategySetting) -> Self:
+        return self.having(strategy=bound(self.strategy, setting))
 
-    def seconds(self, learner: Learner, setting: Setting) -> float:
-        return self.strategy.seconds(learner, setting)
+    def seconds(self, setting: StrategySetting) -> float:
+        return self.strategy.seconds(setting)
 
 
-def bound(strategy: Strategy, learner: Learner, setting: Setting) -> Strategy:
+def bound(strategy: Strategy, setting: StrategySetting) -> Strategy:
     """``strategy`` bound, with the strategies that it holds; behind a shield if it is a plug-in."""
     if not overrides(strategy, "bind"):
-        strategy = with_held(strategy, Strategy, lambda inner: bound(inner, learner, setting))
-    ready = strategy.bind(learner, setting)
+        strategy = with_held(strategy, Strategy, lambda inner: bound(inner, setting))
+    ready = call_bind(strategy, setting)
     sees_the_view = overrides(ready, "start", "survey", "opening", "rate", "choose", "update")
     return Shielded(ready) if sees_the_view else ready
 

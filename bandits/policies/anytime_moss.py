@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from bandits.index_policy import IndexPolicy
+from bandits.policies.bases.index_policy import IndexPolicy
 from bandits.policies.moss import moss_index
 from sims import Count
 

@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 
-from bandits.divergences import beta_upper_quantile
-from bandits.index_policy import IndexPolicy
+from bandits.policies.bases.divergences import beta_upper_quantile
+from bandits.policies.bases.index_policy import IndexPolicy
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
-from bandits.policy import Policy
-from bandits.shortcuts.sum_tree import Softmax, new_softmax
-from bandits.tallies import Tallies, new_tallies
-from bandits.untried import Untried, new_untried
+from bandits.policies.bases.tallies import Tallies, new_tallies
+from bandits.policies.bases.untried import Untried, new_untried
+from bandits.protocol import Policy
+from bandits.shortcuts.sum_tree import ExponentialTree, new_exponential_tree
 from sims import Positive, State
 
 
@@ -14,7 +14,7 @@ from sims import Positive, State
 class Preferences(State):
     tallies: Tallies
     untried: Untried
-    weights: Softmax
+    weights: ExponentialTree
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,9 @@ class Boltzmann(Policy):
     takes_new_arms = True
 
     def start(self, arms: int) -> Preferences:
-        return Preferences(new_tallies(arms), new_untried(arms), new_softmax(arms, -math.inf))
+        return Preferences(
+            new_tallies(arms), new_untried(arms), new_exponential_tree(arms, -math.inf)
+        )
 
     def open_arms(self, state: Preferences, arms: int) -> None:
         state.untried.open(arms)

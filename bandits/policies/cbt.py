@@ -3,10 +3,10 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
-from bandits.policy import NEW_ARM, UNTIL_FAILURE, Plan, Policy
 from bandits.problems.infinite import critical_gap
-from bandits.setting import Setting, set_by_bind
-from sims import Positive, State
+from bandits.protocol import NEW_ARM, UNTIL_FAILURE, Plan, Policy
+from bandits.setting import Setting
+from sims import Positive, State, derived
 
 
 @dataclass
@@ -51,8 +51,8 @@ class CBT(Policy):
     width: Positive | None = None
     beta: Positive | None = None
     alpha: Positive | None = None
-    goal: float = set_by_bind()
-    confidence: float = set_by_bind()
+    goal: float = derived()
+    confidence: float = derived()
 
     works_on = "infinite"
     needs_rewards = "unit"

@@ -5,10 +5,10 @@ from typing import Annotated
 from numpy.random import Generator
 from pydantic import Field
 
-from bandits.forgetting import Recent, new_recent
-from bandits.policy import Policy
-from bandits.setting import Setting, set_by_bind
-from sims import Positive, State
+from bandits.policies.bases.forgetful_ucb import Recent, new_recent
+from bandits.protocol import Policy
+from bandits.setting import Setting
+from sims import Positive, State, derived
 
 
 @dataclass
@@ -30,7 +30,7 @@ class DiscountedUCB(Policy):
 
     discount: Annotated[float, Field(gt=0, le=1)] | None = None
     xi: Positive = 0.5
-    kept: float = set_by_bind()
+    kept: float = derived()
 
     needs_rewards = "sub-gaussian"
     takes_new_arms = True

@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from bandits.policy import Plan, Policy
-from bandits.setting import Setting, set_by_bind
-from sims import Count, Ints, State
+from bandits.binding import bound, sampling
+from bandits.protocol import Plan, Policy
+from bandits.setting import Setting
+from bandits.shortcuts.descent import Descent
+from sims import Count, Ints, State, derived
 
 
 @dataclass
@@ -34,37 +36,36 @@ class Doubling(Policy):
 
     policy: Policy
     first_horizon: Count = 100
-    stages: tuple[Policy, ...] = set_by_bind()
-    ends: Ints = set_by_bind()
+    stages: tuple[Policy, ...] = derived()
+    ends: Ints = derived()
     # On a reservoir the stages' samples lie end to end, and the arms drawn later come after them.
-    firsts: Ints = set_by_bind()
-    has_own_arms: bool = set_by_bind()
+    firsts: Ints = derived()
+    has_own_arms: bool = derived()
 
     works_on = "both"
 
     def bind(self, setting: Setting) -> Policy:
         stages: list[Policy] = []
         ends = [0]
-        while ends[-1] < setting.room:
+        while ends[-1] < setting.longest:
             length = self.first_horizon * 2 ** len(stages)
-            stages.append(setting.with_horizon(length).bind(self.policy))
+            stages.append(bound(self.policy, setting.with_horizon(length)))
             ends.append(ends[-1] + length)
         has_own_arms = setting.arms is None and not setting.is_sample
-        firsts = np.cumsum([0, *(stage.sample * has_own_arms for stage in stages)])
+        firsts = np.cumsum([0, *(stage.binding.sample * has_own_arms for stage in stages)])
         setting.reserve(int(firsts[-1]))
-        return self.having(
+        ready = self.having(
             policy=stages[0],
             stages=padded_stages(stages),
             ends=np.array([*ends[1:-1], 2**62]),
             firsts=firsts,
             has_own_arms=has_own_arms,
-            sample=int(firsts[-1]),
-            draws_arms=stages[0].draws_arms,
         )
+        return sampling(ready, int(firsts[-1]), stages[0].binding.draws_arms)
 
     @property
-    def sweeps(self) -> bool:
-        return self.policy.sweeps
+    def descends(self) -> bool:
+        return getattr(self.policy, "descends", False)
 
     def start(self, arms: int) -> Stages:
         return Stages([self.stages[0].start(self.firsts[1] if self.has_own_arms else arms)], arms)
@@ -95,15 +96,17 @@ class Doubling(Policy):
             stage.learn(state.inner[0], own, pulls, total, squares, rng)
             state.pulls += pulls
 
-    def sweep(
-        self, state: Stages, sweep: Any, first: int, t: int, room: int, rng: Generator
+    def descend(
+        self, state: Stages, descent: Descent, first: int, t: int, room: int, rng: Generator
     ) -> int:
         stage: Any = self._present(state)
         first, room = (
             first + self.firsts[state.stage],
             min(room, self.ends[state.stage] - state.pulls),
         )
-        made: int = stage.sweep(state.inner[0], sweep, first, state.pulls - state.start, room, rng)
+        made: int = stage.descend(
+            state.inner[0], descent, first, state.pulls - state.start, room, rng
+        )
         state.pulls += made
         return made
 
@@ -130,15 +133,15 @@ class Doubling(Policy):
         if beyond < 0:
             return int(self.firsts[state.stage] + arm)
         state.drawing = max(state.drawing, beyond + 1)
-        return self.sample + state.drawn + beyond
+        return self.binding.sample + state.drawn + beyond
 
     def _inner(self, state: Stages, arm: int) -> int:
         """The stage's own number for an arm; below 0 for an earlier stage's."""
         if not self.has_own_arms:
             return arm
-        if arm < self.sample:
+        if arm < self.binding.sample:
             return int(arm - self.firsts[state.stage])
-        beyond = arm - self.sample - state.drawn
+        beyond = arm - self.binding.sample - state.drawn
         return self._sample(state) + beyond if beyond >= 0 else -1
 
 

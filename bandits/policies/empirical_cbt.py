@@ -3,11 +3,11 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
-from bandits.one_arm_at_a_time import note_if_arms_all_fail
+from bandits.policies.bases.one_arm_at_a_time import note_if_arms_all_fail
 from bandits.policies.cbt import Losses, confidence_width
-from bandits.policy import UNTIL_FAILURE, Plan, Policy
-from bandits.setting import Setting, set_by_bind
-from sims import Positive, State
+from bandits.protocol import UNTIL_FAILURE, Plan, Policy
+from bandits.setting import Setting
+from sims import Positive, State, derived
 
 
 @dataclass
@@ -30,8 +30,8 @@ class EmpiricalCBT(Policy):
     """
 
     width: Positive | None = None
-    confidence: float = set_by_bind()
-    all_pulls: int = set_by_bind()
+    confidence: float = derived()
+    all_pulls: int = derived()
 
     works_on = "infinite"
     needs_rewards = "unit"

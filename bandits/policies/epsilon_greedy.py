@@ -3,11 +3,13 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
-from bandits.index_policy import IndexState
+from bandits.binding import informed
+from bandits.policies.bases.index_policy import IndexState
 from bandits.policies.greedy import Greedy
-from bandits.policy import Plan, Policy
-from bandits.setting import Setting, set_by_bind
-from sims import Positive, Probability, State
+from bandits.protocol import Plan, Policy
+from bandits.setting import Setting
+from sims import Positive, Probability, State, derived
+from sims.numerics.draws import draw_below
 
 
 @dataclass
@@ -29,12 +31,12 @@ class EpsilonGreedy(Policy):
 
     epsilon: Probability = 0.1
     decay_after: Positive | None = None
-    greedy: Greedy = set_by_bind()
+    greedy: Greedy = derived()
 
     takes_new_arms = True
 
     def bind(self, setting: Setting) -> Policy:
-        return self.having(greedy=setting.informed(Greedy()))
+        return self.having(greedy=informed(Greedy(), setting))
 
     def rate(self, t: int) -> float:
         if self.decay_after is None:
@@ -50,7 +52,7 @@ class EpsilonGreedy(Policy):
     def plan(self, state: Wanderer, t: int, limit: int, rng: Generator) -> Plan:
         if not state.greedy.untried.left:
             if self._explores(state, t, limit, rng):
-                return int(rng.random() * state.greedy.untried.opened), 1, 0
+                return draw_below(state.greedy.untried.opened, rng), 1, 0
             limit = min(limit, max(state.next_offer - t, 1))
         return self.greedy.plan(state.greedy, t, limit, rng)
 

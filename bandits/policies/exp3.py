@@ -5,9 +5,11 @@ from typing import Annotated
 from numpy.random import Generator
 from pydantic import Field
 
-from bandits.policy import Policy
-from bandits.setting import Setting, set_by_bind
-from bandits.shortcuts.sum_tree import Softmax, new_softmax
+from bandits.protocol import Policy
+from bandits.setting import Setting
+from bandits.shortcuts.sum_tree import ExponentialTree, new_exponential_tree
+from sims import derived
+from sims.numerics.draws import draw_below
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Exp3(Policy):
     """
 
     gamma: Annotated[float, Field(gt=0, le=1)] | None = None
-    mixing: float = set_by_bind()
+    mixing: float = derived()
 
     needs_rewards = "unit"
     follows_its_own_choices = True
@@ -35,15 +37,15 @@ class Exp3(Policy):
             mixing=min(math.sqrt(arms * math.log(arms) / (math.e - 1) / horizon), 1.0)
         )
 
-    def start(self, arms: int) -> Softmax:
-        return new_softmax(arms, 0.0)
+    def start(self, arms: int) -> ExponentialTree:
+        return new_exponential_tree(arms, 0.0)
 
-    def choose(self, state: Softmax, t: int, rng: Generator) -> int:
+    def choose(self, state: ExponentialTree, t: int, rng: Generator) -> int:
         if rng.random() < self.mixing:
-            return int(rng.random() * len(state.scores))
+            return draw_below(len(state.scores), rng)
         return state.find(rng.random())
 
-    def update(self, state: Softmax, arm: int, reward: float) -> None:
+    def update(self, state: ExponentialTree, arm: int, reward: float) -> None:
         if reward > 0:
             scaled_chance = (1 - self.mixing) * state.chance(arm) * len(state.scores) + self.mixing
             state.set(arm, state.scores[arm] + self.mixing * reward / scaled_chance)

@@ -3,10 +3,10 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
-from bandits.policy import Policy
-from bandits.setting import Setting, set_by_bind
-from bandits.shortcuts.sum_tree import Softmax, new_softmax
-from sims import Positive
+from bandits.protocol import Policy
+from bandits.setting import Setting
+from bandits.shortcuts.sum_tree import ExponentialTree, new_exponential_tree
+from sims import Positive, derived
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Exp3IX(Policy):
     """
 
     learning_rate: Positive | None = None
-    rate: float = set_by_bind()
+    rate: float = derived()
 
     needs_rewards = "unit"
     follows_its_own_choices = True
@@ -33,13 +33,13 @@ class Exp3IX(Policy):
         arms = setting.tell("arms")
         return self.having(rate=math.sqrt(2 * math.log(arms) / (arms * setting.tell("horizon"))))
 
-    def start(self, arms: int) -> Softmax:
-        return new_softmax(arms, 0.0)
+    def start(self, arms: int) -> ExponentialTree:
+        return new_exponential_tree(arms, 0.0)
 
-    def choose(self, state: Softmax, t: int, rng: Generator) -> int:
+    def choose(self, state: ExponentialTree, t: int, rng: Generator) -> int:
         return state.find(rng.random())
 
-    def update(self, state: Softmax, arm: int, reward: float) -> None:
+    def update(self, state: ExponentialTree, arm: int, reward: float) -> None:
         if reward < 1:
             estimate = (1 - reward) / (state.chance(arm) + self.rate / 2)
             state.set(arm, state.scores[arm] - self.rate * estimate)

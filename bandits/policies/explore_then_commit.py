@@ -2,12 +2,12 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
-from bandits.policy import Plan, Policy
-from bandits.rounding import ceil_power
-from bandits.setting import Setting, set_by_bind
-from bandits.tallies import Tallies, new_tallies
-from bandits.untried import Untried, new_untried
-from sims import Count, State
+from bandits.policies.bases.tallies import Tallies, new_tallies
+from bandits.policies.bases.untried import Untried, new_untried
+from bandits.protocol import Plan, Policy
+from bandits.setting import Setting
+from sims import Count, State, derived
+from sims.numerics.powers import ceil_power
 
 
 @dataclass
@@ -30,7 +30,7 @@ class ExploreThenCommit(Policy):
     """
 
     rounds: Count | None = None
-    exploring_pulls: int = set_by_bind()
+    exploring_pulls: int = derived()
 
     def bind(self, setting: Setting) -> Policy:
         arms = setting.tell("arms")

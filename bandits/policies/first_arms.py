@@ -1,9 +1,10 @@
 from dataclasses import dataclass
 
-from bandits.policy import Policy
-from bandits.rounding import ceil_power
+from bandits.binding import bound, sampling
+from bandits.protocol import Policy
 from bandits.setting import Setting
 from sims import Count, Positive
+from sims.numerics.powers import ceil_power
 
 
 @dataclass(frozen=True)
@@ -35,4 +36,4 @@ def arm_exponent(setting: Setting, given_beta: float | None) -> float:
 
 def on_sample(policy: Policy, arms: int, setting: Setting) -> Policy:
     """Bind a finite policy to ``arms`` arms, drawn from the reservoir before the first pull."""
-    return setting.with_arms(arms).bind(policy).having(sample=arms, draws_arms=False)
+    return sampling(bound(policy, setting.with_arms(arms)), arms, draws_arms=False)

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
-from bandits.posterior_sampling import PosteriorSampling
+from bandits.policies.bases.posterior_sampling import PosteriorSampling
 from sims import Positive
 
 

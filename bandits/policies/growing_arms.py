@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from bandits.binding import sampling
 from bandits.policies.first_arms import arm_exponent, on_sample
-from bandits.policy import Plan, Policy
-from bandits.rounding import ceil_power, floor_power
-from bandits.setting import Setting, set_by_bind
-from sims import InputError, Ints, Positive, State
+from bandits.protocol import Plan, Policy
+from bandits.setting import Setting
+from sims import InputError, Ints, Positive, State, derived
+from sims.numerics.powers import ceil_power, floor_power
 
 
 @dataclass
@@ -31,7 +32,7 @@ class GrowingArms(Policy):
 
     policy: Policy
     beta: Positive | None = None
-    arrivals: Ints = set_by_bind()  # the pulls before each arm is added
+    arrivals: Ints = derived()  # the pulls before each arm is added
 
     works_on = "infinite"
 
@@ -39,12 +40,12 @@ class GrowingArms(Policy):
         if not self.policy.takes_new_arms:
             raise InputError(f"{self.policy.label} cannot take new arms in a run: use FirstArms")
         exponent = arm_exponent(setting, self.beta)
-        arms = ceil_power(setting.room, exponent)
+        arms = ceil_power(setting.longest, exponent)
         inner = on_sample(
             self.policy, arms, dataclasses.replace(setting, implies={"arms": "horizon"})
         )
         arrivals = np.append(floor_power(np.arange(arms), 1 / exponent), 2**62)
-        return self.having(policy=inner, arrivals=arrivals, sample=arms, draws_arms=False)
+        return sampling(self.having(policy=inner, arrivals=arrivals), arms, draws_arms=False)
 
     def start(self, arms: int) -> Growth:
         return Growth(self.policy.start(arms))

@@ -2,8 +2,8 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
-from bandits.one_arm_at_a_time import CountsFailures, Trial
-from bandits.policy import Plan
+from bandits.policies.bases.one_arm_at_a_time import CountsFailures, Trial
+from bandits.protocol import Plan
 from sims import Count
 
 

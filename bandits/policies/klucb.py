@@ -1,8 +1,8 @@
 import math
 from dataclasses import dataclass
 
-from bandits.divergences import kl_upper
-from bandits.index_policy import IndexPolicy
+from bandits.policies.bases.divergences import kl_upper
+from bandits.policies.bases.index_policy import IndexPolicy
 from sims import NonNegative
 
 

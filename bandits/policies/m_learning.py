@@ -3,10 +3,10 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
-from bandits.one_arm_at_a_time import CountsFailures, Trial
-from bandits.policy import Plan, Policy
-from bandits.setting import Setting, set_by_bind
-from sims import Count
+from bandits.policies.bases.one_arm_at_a_time import CountsFailures, Trial
+from bandits.protocol import Plan, Policy
+from bandits.setting import Setting
+from sims import Count, derived
 
 _DONE = -1
 
@@ -21,7 +21,7 @@ class MLearning(CountsFailures):
     """
 
     m: Count | None = None
-    learning_pulls: int = set_by_bind()
+    learning_pulls: int = derived()
 
     def tuned(self, setting: Setting) -> Policy:
         if self.m is not None:

@@ -2,9 +2,9 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
-from bandits.one_arm_at_a_time import Trial
+from bandits.policies.bases.one_arm_at_a_time import Trial
 from bandits.policies.non_recalling_m_run import NonRecallingMRun
-from bandits.policy import Plan
+from bandits.protocol import Plan
 
 
 @dataclass(frozen=True)

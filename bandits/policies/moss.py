@@ -1,7 +1,7 @@
 import math
 from dataclasses import dataclass
 
-from bandits.index_policy import IndexPolicy
+from bandits.policies.bases.index_policy import IndexPolicy
 from sims import Count
 
 

@@ -6,13 +6,14 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from bandits.index_policy import IndexState
+from bandits.binding import informed, sampling
+from bandits.policies.bases.index_policy import IndexState
+from bandits.policies.bases.untried import Untried, new_untried
 from bandits.policies.doubling import padded_stages
 from bandits.policies.moss import MOSS
-from bandits.policy import Plan, Policy
-from bandits.setting import Setting, set_by_bind
-from bandits.untried import Untried, new_untried
-from sims import Floats, Ints, State
+from bandits.protocol import Plan, Policy
+from bandits.setting import Setting
+from sims import Floats, Ints, State, derived
 
 
 @dataclass
@@ -39,11 +40,11 @@ class MOSSPlusPlus(Policy):
     """
 
     hardness: Annotated[float, Field(ge=0.5, le=1)] = 0.5
-    rounds: tuple[MOSS, ...] = set_by_bind()
-    real_arms: Ints = set_by_bind()
-    firsts: Ints = set_by_bind()  # each round's first option
-    starts: Ints = set_by_bind()  # the pulls before each round
-    pool: int = set_by_bind()  # the arms to draw from; 0 for a reservoir
+    rounds: tuple[MOSS, ...] = derived()
+    real_arms: Ints = derived()
+    firsts: Ints = derived()  # each round's first option
+    starts: Ints = derived()  # the pulls before each round
+    pool: int = derived()  # the arms to draw from; 0 for a reservoir
 
     works_on = "both"
     needs_rewards = "sub-gaussian"
@@ -56,14 +57,13 @@ class MOSSPlusPlus(Policy):
         options = [arms + i for i, arms in enumerate(real_arms)]
         lengths = [min(2 ** (p + 1 + i), horizon) for i in range(p)]
         setting.reserve(sum(options))
-        rounds = [setting.informed(MOSS(n, k)) for n, k in zip(lengths, options, strict=True)]
-        return self.having(
+        rounds = [informed(MOSS(n, k), setting) for n, k in zip(lengths, options, strict=True)]
+        return sampling(self, sum(options)).having(
             rounds=padded_stages(rounds),
             real_arms=np.array(real_arms),
             firsts=np.cumsum([0, *options]),
             starts=np.append(np.cumsum([0, *lengths[:-1]]), 2**62),
             pool=pool,
-            sample=sum(options),
         )
 
     def start(self, arms: int) -> Rounds:

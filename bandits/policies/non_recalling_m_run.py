@@ -2,11 +2,11 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
-from bandits.one_arm_at_a_time import CountsFailures, Trial
-from bandits.policy import Plan, Policy
-from bandits.rounding import floor_power
-from bandits.setting import Setting, set_by_bind
-from sims import Count, Positive
+from bandits.policies.bases.one_arm_at_a_time import CountsFailures, Trial
+from bandits.protocol import Plan, Policy
+from bandits.setting import Setting
+from sims import Count, Positive, derived
+from sims.numerics.powers import floor_power
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class NonRecallingMRun(CountsFailures):
 
     m: Count | None = None
     beta: Positive | None = None
-    streak: int = set_by_bind()
+    streak: int = derived()
 
     def tuned(self, setting: Setting) -> Policy:
         if self.m is not None:

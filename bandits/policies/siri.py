@@ -3,10 +3,11 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
-from bandits.index_policy import IndexPolicy, IndexState
-from bandits.policy import Plan, Policy
-from bandits.setting import Setting, set_by_bind
-from sims import OpenProbability, Positive
+from bandits.binding import sampling
+from bandits.policies.bases.index_policy import IndexPolicy, IndexState
+from bandits.protocol import Plan, Policy
+from bandits.setting import Setting
+from sims import OpenProbability, Positive, derived
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class SiRI(IndexPolicy):
     C: Positive = 1.0
     delta: OpenProbability = 0.01
     beta: Positive | None = None
-    log_ceiling: float = set_by_bind()
+    log_ceiling: float = derived()
 
     works_on = "infinite"
     needs_rewards = "unit"
@@ -39,7 +40,7 @@ class SiRI(IndexPolicy):
         arms = math.ceil(share * horizon ** (b / 2) - 1e-9) or 1
         setting.reserve(arms)
         log_ceiling = 2 * (arms.bit_length() - 1) / b * math.log(2) - math.log(self.delta)
-        return self.having(sample=arms, log_ceiling=log_ceiling)
+        return sampling(self.having(log_ceiling=log_ceiling), arms)
 
     def index(self, pulls: float, mean: float, variance: float, t: float) -> float:
         level = self.C * max(self.log_ceiling - math.log(pulls), 0.0) / pulls

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from bandits.forgetting import Recent, new_recent
-from bandits.policy import Policy
-from bandits.setting import Setting, set_by_bind
-from sims import Floats, Ints, Positive, State
+from bandits.policies.bases.forgetful_ucb import Recent, new_recent
+from bandits.protocol import Policy
+from bandits.setting import Setting
+from sims import Floats, Ints, Positive, State, derived
 
 _LONGEST_WINDOW = 10**8
 
@@ -36,14 +36,14 @@ class SlidingWindowUCB(Policy):
 
     window: Annotated[int, Field(ge=1, le=_LONGEST_WINDOW)] | None = None
     xi: Positive = 0.5
-    length: int = set_by_bind()
+    length: int = derived()
 
     needs_rewards = "sub-gaussian"
     takes_new_arms = True
 
     def bind(self, setting: Setting) -> Policy:
         if self.window is not None:
-            return self.having(length=min(self.window, setting.room))
+            return self.having(length=min(self.window, setting.longest))
         horizon = setting.tell("horizon")
         length = int(4 * math.sqrt(horizon * math.log(horizon)))
         return self.having(length=min(max(length, 1), _LONGEST_WINDOW))

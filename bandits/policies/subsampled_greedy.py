@@ -2,10 +2,10 @@ from dataclasses import dataclass
 
 from bandits.policies.first_arms import on_sample
 from bandits.policies.greedy import Greedy
-from bandits.policy import Policy
-from bandits.rounding import ceil_power
+from bandits.protocol import Policy
 from bandits.setting import Setting
 from sims import Count, Positive
+from sims.numerics.powers import ceil_power
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from bandits.elimination import Elimination
+from bandits.policies.bases.elimination import Elimination
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bandits.elimination import Elimination
+from bandits.policies.bases.elimination import Elimination
 
 
 @dataclass(frozen=True)

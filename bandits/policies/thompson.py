@@ -3,8 +3,8 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
-from bandits.policy import Plan
-from bandits.posterior_sampling import Beliefs, PosteriorSampling, new_beliefs
+from bandits.policies.bases.posterior_sampling import Beliefs, PosteriorSampling, new_beliefs
+from bandits.protocol import Plan
 
 
 @dataclass(frozen=True)
@@ -22,15 +22,15 @@ class Thompson(PosteriorSampling):
 
     @property
     def skips(self) -> bool:
-        return self.rewards_are_binary
+        return self.binding.rewards_are_binary
 
     def start(self, arms: int) -> Beliefs:
-        if self.rewards_are_binary:
+        if self.binding.rewards_are_binary:
             return new_beliefs(arms, None)
         return new_beliefs(arms, [(0, 0.0) for _ in range(0)])
 
     def plan(self, state: Beliefs, t: int, limit: int, rng: Generator) -> Plan:
-        if not self.rewards_are_binary:
+        if not self.binding.rewards_are_binary:
             for arm, reward in state.waiting:
                 state.thinning.learn(self, arm, 1, 1.0 if rng.random() < reward else 0.0)
             state.waiting.clear()
@@ -39,7 +39,7 @@ class Thompson(PosteriorSampling):
     def learn(
         self, state: Beliefs, arm: int, pulls: int, total: float, squares: float, rng: Generator
     ) -> None:
-        if self.rewards_are_binary:
+        if self.binding.rewards_are_binary:
             state.thinning.learn(self, arm, pulls, total)
         else:  # ``update`` has no generator, so the coins are tossed at the next choice
             for _ in range(pulls):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from bandits.policy import Policy
+from bandits.protocol import Policy
 from sims import Floats, State, compile_options
 
 

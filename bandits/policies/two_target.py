@@ -4,11 +4,11 @@ from typing import Annotated
 from numpy.random import Generator
 from pydantic import Field
 
-from bandits.one_arm_at_a_time import CountsFailures, Trial
-from bandits.policy import Plan, Policy
-from bandits.rounding import floor_power
-from bandits.setting import Setting, set_by_bind
-from sims import Positive, Whole
+from bandits.policies.bases.one_arm_at_a_time import CountsFailures, Trial
+from bandits.protocol import Plan, Policy
+from bandits.setting import Setting
+from sims import Positive, Whole, derived
+from sims.numerics.powers import floor_power
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,8 @@ class TwoTarget(CountsFailures):
     targets: tuple[Whole, Whole] | None = None
     beta: Positive | None = None
     alpha: Positive | None = None
-    first_target: int = set_by_bind()
-    second_target: int = set_by_bind()
+    first_target: int = derived()
+    second_target: int = derived()
 
     def tuned(self, setting: Setting) -> Policy:
         if self.targets is not None:

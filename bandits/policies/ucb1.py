@@ -1,7 +1,7 @@
 import math
 from dataclasses import dataclass
 
-from bandits.exploration import Exploration, Exploring
+from bandits.policies.bases.exploration import Exploration, Exploring
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
-from bandits.index_policy import IndexPolicy, IndexState
-from bandits.policy import Policy
-from bandits.setting import Setting, set_by_bind
-from sims import InputError, Positive
+from bandits.policies.bases.index_policy import IndexPolicy, IndexState
+from bandits.protocol import Policy
+from bandits.setting import Setting
+from sims import InputError, Positive, derived
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class UCBE(IndexPolicy):
     """
 
     a: Positive | None = None
-    level: float = set_by_bind()
+    level: float = derived()
 
     needs_rewards = "sub-gaussian"
     ignores_t = is_monotone = True

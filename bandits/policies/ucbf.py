@@ -1,9 +1,9 @@
 from dataclasses import dataclass
 
-from bandits.exploration import Exploration
+from bandits.policies.bases.exploration import Exploration
 from bandits.policies.first_arms import FirstArms
 from bandits.policies.ucbv import UCBV
-from bandits.policy import Policy
+from bandits.protocol import Policy
 from bandits.setting import Setting
 from sims import Count, Positive
 

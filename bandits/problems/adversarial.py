@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from bandits.loop import Arms
+from bandits.problems.arms import Arms
 from bandits.problems.finite import FiniteArms
-from bandits.rewards import Rewards
+from bandits.problems.rewards import Rewards
 from sims import File, Floats, InputError, Match, Matrix, derived, tables
 from sims.tables.options import ReadOptions, keep_notes
 

@@ -7,10 +7,14 @@ from typing import Any, ClassVar
 from numpy.random import Generator
 
 import sims
-from bandits.loop import Arms, play
-from bandits.rewards import Bernoulli, Rewards
-from bandits.setting import Fact, Setting
-from sims import InputError, Match, PluginError, Run
+from bandits.binding import bound
+from bandits.loop import Score, play
+from bandits.problems.arms import Arms, with_more_room
+from bandits.problems.rewards import Bernoulli, Rewards
+from bandits.protocol import UNTIL_FAILURE, Policy
+from bandits.setting import Setting
+from bandits.shortcuts.descent import play_with_descents
+from sims import Fact, InputError, Match, PluginError, Run
 from sims.components import parameters
 
 NEVER = 2**62
@@ -25,6 +29,7 @@ class BanditProblem(sims.Problem):
 
     is_infinite: ClassVar[bool] = False
     names_an_arm: ClassVar[bool] = False  # set by BestArm
+    descends: ClassVar[bool] = False  # set by ``bind``, where shortcuts/descent.py applies
     # Set by ``bind``: the policy sees (reward - offset) * factor.
     is_shifted: ClassVar[bool] = False
     rescales: ClassVar[bool] = False
@@ -42,23 +47,25 @@ class BanditProblem(sims.Problem):
     def keeps_its_means(self) -> bool:
         return True
 
-    @property
-    def has_lasting_coins(self) -> bool:
-        return type(self.rewards) is Bernoulli and self.keeps_its_means
-
     def bind(self, policy: Any, horizon: int | None) -> Match:
         if horizon is None:
             raise InputError(f"{self.label} needs a horizon: the number of pulls in a run")
         facts = {"horizon": Fact(horizon), **self.facts()}
-        setting = Setting(self.arm_count(), horizon, self.rewards, facts)
-        bound, record = setting.bind(policy), setting.record
-        changes = {"is_shifted": record.offset != 0, "rescales": record.factor != 1}
+        setting = Setting(self.arm_count(), horizon, self.rewards, facts=facts)
+        ready, record = bound(policy, setting), setting.record
+        can_descend = type(self.rewards) is Bernoulli and self.keeps_its_means
         return Match(
-            self.having(**changes, offset=record.offset, factor=record.factor),
-            bound,
+            self.having(
+                descends=can_descend and getattr(ready, "descends", False),
+                is_shifted=record.offset != 0,
+                rescales=record.factor != 1,
+                offset=record.offset,
+                factor=record.factor,
+            ),
+            ready,
             horizon,
             unit="pulls",
-            told=tuple(record.told.values()),
+            told=tuple(setting.told.values()),
             notes=tuple(dict.fromkeys(record.notes)),
             memory=record.most_arms * _BYTES_AN_ARM,
         )
@@ -71,9 +78,46 @@ class BanditProblem(sims.Problem):
         """What a policy may ask to be told, besides the horizon."""
         return {}
 
-    def simulate(self, policy: Any, run: Run) -> None:
-        arms, _ = play(self, policy, run)
-        self.record_shares(arms, run)
+    def simulate(self, policy: Policy, run: Run) -> None:
+        self.record_shares(self.play_out(policy, run)[0], run)
+
+    def play_out(self, policy: Policy, run: Run) -> tuple[Arms, int]:
+        """Fill ``run.scores[0]`` with regret. Gives the arms, and the policy's recommendation."""
+        arms, score = self.draw_arms(policy.binding.sample, run.instance), Score()
+        state = policy.start(arms.count)
+        if self.descends:
+            play_with_descents(self, arms, policy, state, score, run)
+        else:
+            while score.t < run.horizon:
+                if self.is_infinite and arms.count == len(arms.means):
+                    arms = with_more_room(arms)
+                play(self, self, arms, policy, state, score, run.horizon, run)
+        return arms, policy.recommend(state, run.rng)
+
+    def pull(
+        self, arms: Arms, arm: int, pulls: int, flags: int, run: Run
+    ) -> tuple[int, float, float]:
+        """The pulls made, and the sum and sum of squares of the rewards, rescaled."""
+        mean = arms.means[arm]
+        if flags & UNTIL_FAILURE:
+            if self.rewards.is_bernoulli:
+                streak = self.rewards.draw_streak(mean, pulls, run.feedback)  # type: ignore[attr-defined]
+                return min(streak + 1, pulls), float(streak), float(streak)
+            pulls = 1
+        if self.is_shifted:  # before squaring, which would lose the digits that matter
+            total = squares = 0.0
+            for _ in range(pulls):
+                reward = self.rewards.draw_many(mean, 1, run.feedback)[0] - self.offset
+                total, squares = total + reward, squares + reward * reward
+        else:
+            total, squares = self.rewards.draw_many(mean, pulls, run.feedback)
+        if self.rescales:
+            total, squares = total * self.factor, squares * self.factor**2
+        return pulls, total, squares
+
+    def renew(self, arms: Arms, arm: int, run: Run) -> None:
+        """Put a new arm from the reservoir under this number."""
+        raise NotImplementedError
 
     def record_shares(self, arms: Arms, run: Run) -> None:
         """Fill ``run.details`` with each arm's share of the pulls, where that is charted."""

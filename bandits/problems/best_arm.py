@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 import sims
-from bandits.loop import play
 from bandits.problems.base import BanditProblem
+from bandits.protocol import Policy
 from sims import Chart, Floats, InputError, Match, PluginError, Run
 
 
@@ -36,8 +36,8 @@ class BestArm(sims.Problem):
             lower_bound=None,
         )
 
-    def simulate(self, policy: Any, run: Run) -> None:
-        arms, named = play(self.problem, policy, run)
+    def simulate(self, policy: Policy, run: Run) -> None:
+        arms, named = self.problem.play_out(policy, run)
         if not -1 <= named < arms.count:
             raise PluginError(
                 "the policy named arm {}; the arms are 0 to {}", named, arms.count - 1

@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from bandits.arm_tables import ArmFile
-from bandits.loop import Arms, new_arms
+from bandits.problems.arm_files import ArmFile
+from bandits.problems.arms import Arms, new_arms
 from bandits.problems.base import NEVER, BanditProblem
-from bandits.reservoirs import AnyReservoir, Power
-from bandits.rewards import Bernoulli, BetaRewards, Gaussian, Rewards
-from bandits.setting import Fact
-from sims import Chart, Count, File, Floats, InputError, Ints, Match, Positive, Run, Vector
+from bandits.problems.reservoirs import AnyReservoir, Power
+from bandits.problems.rewards import Bernoulli, BetaRewards, Gaussian, Rewards
+from sims import Chart, Count, Fact, File, Floats, InputError, Ints, Match, Positive, Run, Vector
 
 _MOST_SHARES = 2000  # with more arms than this, shares are not recorded
 _MOST_RANKED_SHARES = 50

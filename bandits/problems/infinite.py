@@ -5,11 +5,10 @@ from typing import Any, ClassVar
 
 from numpy.random import Generator
 
-from bandits.loop import Arms, new_arms
+from bandits.problems.arms import Arms, new_arms
 from bandits.problems.base import NEVER, BanditProblem
-from bandits.reservoirs import AnyReservoir, Power, Reservoir
-from bandits.setting import Fact
-from sims import InputError, Match, PluginError, Positive, derived
+from bandits.problems.reservoirs import AnyReservoir, Power, Reservoir
+from sims import Fact, InputError, Match, PluginError, Positive, Run, derived
 
 _SPARE_ARMS = 4
 
@@ -65,6 +64,14 @@ class InfiniteArms(BanditProblem):
         if self.alpha is not None:
             facts["alpha"] = Fact(self.alpha, "given")
         return facts
+
+    def renew(self, arms: Arms, arm: int, run: Run) -> None:
+        if self.names_an_arm:
+            pulls = arms.pulls[arm] + run.rng.random()
+            if pulls > arms.dropped_pulls:
+                arms.dropped_pulls, arms.dropped_mean = pulls, arms.means[arm]
+        arms.means[arm], arms.pulls[arm] = self.draw_mean(run.instance), 0
+        arms.count = max(arms.count, arm + 1)
 
     def draw_arms(self, sample: int, rng: Generator) -> Arms:
         arms = new_arms(sample, sample + _SPARE_ARMS)

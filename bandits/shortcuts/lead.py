@@ -16,11 +16,11 @@ from typing import Any
 
 from numpy.random import Generator
 
-from bandits.policy import UNTIL_FAILURE, Plan
-from bandits.shortcuts.lanes import LANES, count_at_least, largest, pick
+from bandits.protocol import UNTIL_FAILURE, Plan
 from bandits.shortcuts.shortlist import FOREVER, Shortlist
 from bandits.shortcuts.ties import Ties
 from sims import State
+from sims.numerics.maxima import LANES, count_at_least, largest, pick
 
 _SHORTEST_SKIP = 3
 _GOOD_ARM = 0.6  # above this mean, runs of successes are long enough to be worth drawing whole
@@ -60,7 +60,7 @@ class Lead(State):
         pulls, mean, variance = self.lists.statistics(self.place)
         # A failure takes about value / pulls off an index, and a success (value - mean) / pulls.
         spare, cost, worst = pulls * (value - self.rival), abs(value), 0.0
-        if policy.rewards_are_binary and mean > _GOOD_ARM and spare * (1 - mean) < 2 * cost:
+        if policy.binding.rewards_are_binary and mean > _GOOD_ARM and spare * (1 - mean) < 2 * cost:
             cost, worst = abs(value - mean), 1.0
         run = int(min(spare / (cost + 1e-300), limit)) if spare > _SHORTEST_SKIP * cost else 1
         while run >= _SHORTEST_SKIP:

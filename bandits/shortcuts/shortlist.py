@@ -14,7 +14,9 @@ from typing import Any
 
 import numpy as np
 
-from bandits.shortcuts.lanes import (
+from sims import Floats, Ints, State
+from sims.compiling.primitives import is_compiled
+from sims.numerics.maxima import (
     LANES,
     at_least,
     count_at_least,
@@ -22,8 +24,6 @@ from bandits.shortcuts.lanes import (
     lowest_bit,
     with_padding,
 )
-from sims import Floats, Ints, State
-from sims.compiling.primitives import is_compiled
 
 FOREVER = 2**61
 PULLS, MEAN, VARIANCE, VALUE = range(4)

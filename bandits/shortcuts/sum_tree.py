@@ -55,7 +55,7 @@ def new_sum_tree(arms: int) -> SumTree:
 
 
 @dataclass
-class Softmax(State):
+class ExponentialTree(State):
     """Weights ``exp(score)``. Scores are kept too, so no weight overflows or is lost to zero."""
 
     scores: Floats
@@ -84,9 +84,9 @@ class Softmax(State):
         self.tree.add_up()
 
 
-def new_softmax(arms: int, score: float) -> Softmax:
+def new_exponential_tree(arms: int, score: float) -> ExponentialTree:
     """Every arm starts at ``score``: 0 for equal weights, or -inf for none."""
-    softmax = Softmax(np.zeros(arms), new_sum_tree(arms))
+    softmax = ExponentialTree(np.zeros(arms), new_sum_tree(arms))
     for arm in range(arms):
         softmax.scores[arm] = score
         softmax.tree.put(arm, math.exp(score))

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from bandits.shortcuts.lanes import LANES, at_least, lowest_bit
 from sims import Floats, Ints, State
+from sims.numerics.draws import draw_below
+from sims.numerics.maxima import LANES, at_least, lowest_bit
 
 
 @dataclass
@@ -29,8 +30,8 @@ class Ties(State):
         self.left = self.slots
 
     def take(self, rng: Generator) -> int:
-        """Remove and give a place, by the same rule as ``lanes.pick``."""
-        passed = int(rng.random() * self.left) if self.left > 1 else 0
+        """Remove and give a place, by the same rule as ``maxima.pick``."""
+        passed = draw_below(self.left, rng) if self.left > 1 else 0
         slot, stride = 0, 1
         while 2 * stride <= self.slots:
             stride *= 2

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 import sims
-from experts.checks import Places, as_outcomes, as_table, check_aligned, extent_of
-from experts.losses import AnyLoss, FaceValue, Loss, as_loss
+from experts.oracles.best_sequence import best_path
 from experts.oracles.mixes import best_weights
-from experts.oracles.switching import best_path
+from experts.panels.arrays import Places, as_outcomes, as_table, check_aligned, extent_of
+from experts.panels.losses import AnyLoss, FaceValue, Loss, as_loss
 from sims import Floats, Ints
-from sims.limits import whole
+from sims.engine.limits import whole
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 import sims
-from experts.losses import Loss, StandardLoss, kind_of
+from experts.panels.losses import Loss, StandardLoss, kind_of
 from sims import Floats
 
 _BLOCK = 2**19  # values factored at a time

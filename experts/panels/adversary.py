@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 import sims
-from experts import vectors
 from experts.panels.base import Experts, VotingPanel
-from experts.rounds import Round
-from experts.rules.base import Setting, check_rule
+from experts.protocol import check_rule
+from experts.rules.rounds import Round
+from experts.setting import Setting
 from sims import Floats
+from sims.numerics import vectors
 
 
 @dataclass(frozen=True)

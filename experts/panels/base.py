@@ -1,26 +1,26 @@
-"""The protocol of a panel, and the loop that plays a rule against it."""
+"""What a panel of experts is."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeAlias
 
 import numpy as np
 from pydantic import Field
 
 import sims
-from experts import vectors
-from experts.charts import weights_chart
-from experts.checks import numbered
-from experts.losses import AnyLoss, FaceValue, StandardLoss, as_loss
-from experts.memory import zeros
-from experts.oracles.switching import new_paths
-from experts.rounds import Judge, Round, issue, new_round
-from experts.rules.base import Rule, Setting, check_rule
-from experts.rules.shield import prepared
+from experts.binding import bound
+from experts.panels.arrays import numbered
+from experts.panels.charts import weights_chart
+from experts.panels.losses import AnyLoss, FaceValue, StandardLoss, as_loss
+from experts.panels.simulation import MOST_CHARTED, Simulation, chart_spacing
+from experts.protocol import Rule
+from experts.rules.rounds import Round
+from experts.setting import Setting
 from sims import Floats
+from sims.numerics import vectors
 from sims.plugins.copies import draws_apart
+from sims.protocol import horizon_fact
 
 Experts: TypeAlias = Annotated[int, Field(ge=1, le=10**7)]
-_MOST_CHARTED, _MOST_KEPT = 2000, 40_000  # experts, and their weights in all
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,6 @@ class Panel(sims.Problem):
     is_random: ClassVar[bool] = True
     score_name: ClassVar[str] = "loss"
 
-    # Set by ``match``. ``may_sleep`` is a number, so that one compiled loop serves both ways.
-    judge: Judge = field(init=False, repr=False, compare=False)
-    may_sleep: int = field(init=False, repr=False, compare=False)
-    shifting: bool = field(init=False, repr=False, compare=False)
-
     def start(self, horizon: int, rng: np.random.Generator) -> Any:
         """Draw what stays fixed during a run. The other methods get it as ``state``."""
         return 0
@@ -63,9 +58,6 @@ class Panel(sims.Problem):
         """The outcome. An adversary may look at the round's weights and prediction."""
         raise NotImplementedError
 
-    def look_ahead(self, t: int, third: int) -> None:
-        """Called three times in a round, so that a table can fetch its next row in parts."""
-
     def describe(self) -> Setting:
         """What rules may assume. A panel whose forecasts can be NaN says ``has_sleepers``."""
         loss = as_loss(getattr(self, "loss", "square"))
@@ -74,76 +66,31 @@ class Panel(sims.Problem):
     def bind(self, policy: Any, horizon: int | None) -> sims.Match:
         return self.match(policy, horizon, self.describe())
 
-    def match(self, policy: Any, horizon: int | None, setting: Setting) -> sims.Match:
-        check_rule(policy)
+    def match(
+        self, policy: Any, horizon: int | None, setting: Setting, table: Floats | None = None
+    ) -> sims.Match:
+        """``table`` is what the panel reads a row of in each round, so that it is fetched ahead."""
         if horizon is None:
             raise sims.InputError(f"{self.label} has no horizon of its own: give one")
-        setting = setting.for_rule(policy)
-        rule = prepared(policy, setting)
-        judge, shifting = setting.make_judge(), setting.switches > 0
-        panel = self.having(judge=judge, may_sleep=int(setting.has_sleepers), shifting=shifting)
+        rule = bound(policy, setting.having(facts=horizon_fact(horizon)))
+        setting = rule.setting
+        judge, may_sleep = setting.make_judge(), int(setting.has_sleepers)
         steps, has_bound = sims.checkpoints(horizon), rule.has_bound() and policy.keeps_its_proof()
-        charted = -(-len(steps) // _spacing(len(steps), setting.experts))
+        charted = -(-len(steps) // chart_spacing(len(steps), setting.experts))
         return sims.Match(
-            panel,
+            Simulation(self, judge, may_sleep, table, shifting=setting.switches > 0),
             rule,
             horizon,
             metrics=("regret", self.score_name, "bound")[: 2 + has_bound],
             unit="rounds",
-            told=("gradients (gradient trick)",) * setting.uses_gradient + rule.told(),
+            told=("gradients (gradient trick)",) * setting.uses_gradient
+            + tuple(setting.told.values()),
             notes=_notes(setting),
             steps=steps,
-            details=charted * (1 + setting.experts) if setting.experts <= _MOST_CHARTED else 0,
+            details=charted * (1 + setting.experts) if setting.experts <= MOST_CHARTED else 0,
             deterministic=not (self.is_random or policy.is_randomised() or draws_apart(self)),
             memory=rule.memory() + 16 * setting.experts * (4 + setting.switches),
         )
-
-    def simulate(self, policy: Any, run: sims.Run) -> None:
-        experts, switches = policy.setting.experts, policy.setting.switches
-        paths = new_paths(experts, switches) if self.shifting else None
-        tallies = zeros(experts), zeros(experts), paths
-        states = self.start(run.horizon, run.instance), policy.start(experts), new_round(experts)
-        self._play(policy, states, tallies, run)
-
-    def _play(self, rule: Any, states: Any, tallies: Any, run: sims.Run) -> None:
-        state, learnt, round = sims.borrowed(states)
-        totals, ever_awake, paths = sims.borrowed(tallies)
-        measure, total, begun = self.judge.measure, 0.0, 0
-        spacing = _spacing(len(run.steps), len(totals))
-        for point in range(len(run.steps)):
-            for t in range(begun, run.steps[point]):
-                run.tick(t)
-                self.advise(state, t, round.forecasts, run.feedback)
-                if self.may_sleep:
-                    round.find_sleepers()
-                    if round.sleepers == len(totals):
-                        continue
-                    vectors.add(ever_awake, round.awake)
-                self.look_ahead(t, 0)
-                issue(rule, learnt, round, run.rng)
-                self.look_ahead(t, 1)
-                round.outcome = self.reveal(state, t, round, run.feedback)
-                self.judge.settle(round)
-                rule.update(learnt, round)
-                self.look_ahead(t, 2)
-                round.t += 1
-                total += measure.value(round.prediction, round.outcome)
-                # A sleeper is charged the rule's loss, which leaves the regret against it as it is.
-                measure.charge(totals, round.forecasts, round.outcome)
-                if self.shifting:
-                    paths.extend(totals, t)
-                    vectors.scale(totals, 0.0)
-            begun = run.steps[point]
-            best = paths.least() if self.shifting else _least(totals, ever_awake, self.may_sleep)
-            best = 0.0 if rule.setting.members else best
-            run.scores[0, point], run.scores[1, point] = total - best, total
-            if len(run.scores) > 2:
-                run.scores[2, point] = rule.bound(learnt, begun, best)
-            if len(run.details) and (len(run.steps) - 1 - point) % spacing == 0:
-                start = point // spacing * (1 + len(totals))
-                run.details[start] = begun
-                for k in range(len(totals)):
-                    run.details[start + 1 + k] = round.weights[k]
 
     def charts(self, policy: Rule, first: Floats, mean: Floats) -> list[sims.Chart]:
         if not len(first):
@@ -192,19 +139,6 @@ class LossPanel(Panel):
         self.losses(state, t, round.weights, round.forecasts, rng)
         round.prediction = vectors.dot(round.weights, round.forecasts)
         return 0.0
-
-
-def _spacing(checkpoints: int, experts: int) -> int:
-    """A wide panel's weights are kept at every so many checkpoints, counting from the last."""
-    return checkpoints * experts // _MOST_KEPT + 1
-
-
-def _least(totals: Floats, ever_awake: Floats, may_sleep: int) -> float:
-    least = np.inf
-    for k in range(len(totals)):
-        if totals[k] < least and (ever_awake[k] or not may_sleep):
-            least = totals[k]
-    return least if least < np.inf else 0.0
 
 
 def _notes(setting: Setting) -> tuple[str, ...]:

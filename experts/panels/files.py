@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 import sims
-from experts.checks import Places, refuse_first
-from experts.losses import AnyLoss, as_loss
+from experts.panels.arrays import Places, refuse_first
+from experts.panels.losses import AnyLoss, as_loss
 from experts.panels.tables import Forecasts, Losses
 from sims import Floats, tables
 from sims.tables.options import Names, ReadOptions, keep_notes, listed
@@ -45,9 +45,9 @@ class TableFile(ReadOptions, sims.Problem):
 
     def read(self, target: str | None) -> tuple[Floats, Floats, Places, str]:
         """The rows that have an outcome, in order, and a sentence on the columns."""
-        from experts.blending.columns import EXPERT, Asked, find_columns, require_panel
-        from experts.blending.intake import read_rows
-        from experts.blending.ordering import time_order
+        from experts.commands.columns import EXPERT, Asked, find_columns, require_panel
+        from experts.commands.intake import read_rows
+        from experts.panels.time_order import time_order
 
         chosen, date = listed(self.experts), listed(self.date)
         asked = Asked(

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 import sims
-from experts.losses import AnyLoss
 from experts.panels.base import Experts, Panel
-from experts.rounds import Round
-from experts.rules.base import Setting
+from experts.panels.losses import AnyLoss
+from experts.rules.rounds import Round
+from experts.setting import Setting
 from sims import Floats
 
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 import sims
-from experts.losses import AnyLoss, as_loss, kind_of
+from experts.panels.losses import AnyLoss, as_loss, kind_of
 from experts.panels.tables import Forecasts
 from sims import Floats
-from sims.limits import HORIZON, whole
+from sims.engine.limits import HORIZON, whole
 
 
 def model_panel(

@@ -7,9 +7,10 @@ import numpy as np
 
 import sims
 from experts.panels.base import Experts, VotingPanel
-from experts.rounds import Round
-from experts.rules.base import Setting
+from experts.rules.rounds import Round
+from experts.setting import Setting
 from sims import Floats
+from sims.numerics.draws import draw_below
 
 
 @dataclass
@@ -33,7 +34,7 @@ class NoisyExperts(VotingPanel):
         return super().describe().having(members=is_perfect, quorum=is_perfect)
 
     def start(self, horizon: int, rng: np.random.Generator) -> Truth:
-        return Truth(int(rng.random() * self.experts), 0.0, horizon, 0)
+        return Truth(draw_below(self.experts, rng), 0.0, horizon, 0)
 
     def advise(self, state: Truth, t: int, forecasts: Floats, rng: np.random.Generator) -> None:
         best, outcome = state.best, 1.0 if rng.random() < 0.5 else 0.0
@@ -75,5 +76,5 @@ class SwitchingExperts(NoisyExperts):
         era = int(t * (self.switches + 1.0) / state.horizon)
         if era > state.era:
             state.era = era
-            state.best = (state.best + 1 + int(rng.random() * (self.experts - 1))) % self.experts
+            state.best = (state.best + 1 + draw_below(self.experts - 1, rng)) % self.experts
         NoisyExperts.advise(self, state, t, forecasts, rng)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 import sims
-from experts import vectors
 from experts.panels.base import Experts, VotingPanel
-from experts.rounds import Round
-from experts.rules.base import Setting
+from experts.rules.rounds import Round
+from experts.setting import Setting
 from sims import Floats
+from sims.numerics import vectors
 
 
 @dataclass(frozen=True)

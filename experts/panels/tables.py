@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import sims
-from experts.checks import (
+from experts.binding import for_rule
+from experts.panels.arrays import (
     Extent,
     Places,
     as_outcomes,
@@ -15,13 +16,13 @@ from experts.checks import (
     extent_of,
     refuse_first,
 )
-from experts.losses import AnyLoss, FaceValue, Loss, StandardLoss, as_loss, kind_of
-from experts.memory import fetch_ahead, read_row
 from experts.panels.base import LossPanel, Panel
-from experts.rounds import Round
-from experts.rules.base import check_rule
-from experts.rules.voting import VotingRule
+from experts.panels.losses import AnyLoss, FaceValue, Loss, StandardLoss, as_loss, kind_of
+from experts.protocol import check_rule
+from experts.rules.rounds import Round
+from experts.rules.voting_rule import VotingRule
 from sims import Floats
+from sims.numerics.memory import read_row
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -75,7 +76,7 @@ class Forecasts(Panel):
         horizon = _rounds(horizon, len(self.outcomes))
         forecasts, outcomes = self.forecasts[:horizon], self.outcomes[:horizon]
         policy.check(forecasts, outcomes, Places(self.names))
-        setting = self.describe().for_rule(policy)
+        setting = for_rule(self.describe(), policy)
         advice, truth = self.extents
         setting = setting.having(
             has_sleepers=advice.has_gaps,
@@ -86,13 +87,10 @@ class Forecasts(Panel):
         if isinstance(policy, VotingRule):
             is_perfect = int((forecasts == outcomes[:, None]).all(axis=0).any())
             setting = setting.having(has_votes=True, members=is_perfect, quorum=is_perfect)
-        return self.match(policy, horizon, setting)
+        return self.match(policy, horizon, setting, self.forecasts)
 
     def advise(self, state: Any, t: int, forecasts: Floats, rng: np.random.Generator) -> None:
         read_row(forecasts, self.forecasts, t)
-
-    def look_ahead(self, t: int, third: int) -> None:
-        fetch_ahead(self.forecasts, t, third)
 
     def reveal(self, state: Any, t: int, round: Round, rng: np.random.Generator) -> float:
         outcome: float = self.outcomes[t]
@@ -140,15 +138,13 @@ class Losses(LossPanel):
             return votes.bind(policy, horizon)
         horizon = _rounds(horizon, len(self.matrix))
         span, switches = self.extent.high - self.extent.low, min(self.switches, horizon - 1)
-        return self.match(policy, horizon, self.describe().having(span=span, switches=switches))
+        setting = self.describe().having(span=span, switches=switches)
+        return self.match(policy, horizon, setting, self.matrix)
 
     def losses(
         self, state: Any, t: int, weights: Floats, losses: Floats, rng: np.random.Generator
     ) -> None:
         read_row(losses, self.matrix, t)
-
-    def look_ahead(self, t: int, third: int) -> None:
-        fetch_ahead(self.matrix, t, third)
 
     def tables(self, curves: "pd.DataFrame") -> dict[str, "pd.DataFrame"]:
         return _standings(self, self.matrix, np.zeros(len(self.matrix)), FaceValue(), curves)
@@ -187,7 +183,7 @@ def _span(loss: Loss, uses_gradient: bool, advice: Extent, truth: Extent) -> flo
 def _standings(
     panel: Forecasts | Losses, forecasts: Floats, outcomes: Floats, loss: Loss, curves: Any
 ) -> dict[str, "pd.DataFrame"]:
-    from experts.scores import standings
+    from experts.oracles.standings import standings
 
     rounds = int(curves["step"].max())
     final = curves[(curves["step"] == rounds) & (curves["metric"] == "loss")]

@@ -8,7 +8,7 @@ from pydantic import Field
 
 import sims
 from experts.panels.base import LossPanel
-from experts.rules.base import Setting
+from experts.setting import Setting
 from sims import Floats
 
 # The first expert's first loss, and the gap to keep as a factor and a power of t.

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 import sims
-from experts.rounds import Round
-from experts.rules.base import Rule
+from experts.protocol import Rule
 from experts.rules.leaders import Standings, new_standings, rate_for
+from experts.rules.rounds import Round
 
 
 @dataclass

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 import sims
-from experts import vectors
-from experts.memory import zeros
-from experts.rounds import Round
-from experts.rules.base import Rule
+from experts.protocol import Rule
+from experts.rules.rounds import Round
 from sims import Floats
+from sims.numerics import vectors
+from sims.numerics.exponentials import exponential_weights
+from sims.numerics.memory import zeros
 
 
 @dataclass
@@ -46,7 +47,7 @@ class BOA(Rule):
 
     def choose(self, state: Bernstein, round: Round, rng: np.random.Generator) -> None:
         weights = round.weights
-        state.shift = vectors.softmax(weights, state.scores, 1.0, round.awake, state.shift)
+        state.shift = exponential_weights(weights, state.scores, 1.0, round.awake, state.shift)
         for k in range(len(weights)):
             weights[k] *= state.rates[k]
         if state.has_untried:

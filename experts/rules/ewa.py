@@ -6,32 +6,34 @@ from dataclasses import dataclass
 import numpy as np
 
 import sims
-from experts import vectors
-from experts.memory import zeros
-from experts.rounds import Round
-from experts.rules.base import Rule, Setting
-from experts.rules.tuning import tuned
+from experts.protocol import Rule
+from experts.rules.rounds import Round
+from experts.rules.tuned import tuned
+from experts.setting import Setting
 from sims import Floats
+from sims.numerics import vectors
+from sims.numerics.exponentials import exponential_weights
+from sims.numerics.memory import zeros
 
 RATES = 12  # on the grid
 
 
 @dataclass
 class Pace(sims.State):
-    """A learning rate with no unit: ``boldness`` over the root of the summed squared regrets."""
+    """A learning rate with no unit: ``scale`` over the root of the summed squared regrets."""
 
     rate: float
-    boldness: float = 1.0
+    scale: float = 1.0
     variation: float = 0.0
 
     def vary(self, candidate: int) -> None:
-        self.boldness = 2.0 ** ((candidate + 2) % RATES - 2)  # 1, 2, ... 512, then 1/4 and 1/2
+        self.scale = 2.0 ** ((candidate + 2) % RATES - 2)  # 1, 2, ... 512, then 1/4 and 1/2
 
     def follow(self, round: Round) -> None:
         awake = len(round.awake) - round.sleepers
         self.variation += vectors.dot(round.regrets, round.regrets) / awake
         if self.variation > 0:
-            self.rate = self.boldness / math.sqrt(self.variation)
+            self.rate = self.scale / math.sqrt(self.variation)
 
 
 @dataclass
@@ -61,8 +63,8 @@ class EWA(Rule):
 
     learning_rate: sims.Positive | None = None
 
-    def prepare(self, setting: Setting) -> Rule:
-        rule = super().prepare(setting)
+    def bind(self, setting: Setting) -> Rule:
+        rule = super().bind(setting)
         return tuned(rule, RATES) if self.learning_rate is None else rule
 
     def start(self, experts: int) -> Exponential:
@@ -74,7 +76,9 @@ class EWA(Rule):
 
     def choose(self, state: Exponential, round: Round, rng: np.random.Generator) -> None:
         rate = state.pace.rate
-        state.shift = vectors.softmax(round.weights, state.regrets, rate, round.awake, state.shift)
+        state.shift = exponential_weights(
+            round.weights, state.regrets, rate, round.awake, state.shift
+        )
 
     def update(self, state: Exponential, round: Round) -> None:
         vectors.add(state.regrets, round.regrets)

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 import sims
-from experts import vectors
-from experts.memory import zeros
-from experts.rounds import Round
-from experts.rules.base import Rule, Setting
+from experts.protocol import Rule
 from experts.rules.ewa import EWA, RATES, Pace
-from experts.rules.tuning import tuned
+from experts.rules.rounds import Round
+from experts.rules.tuned import tuned
+from experts.setting import Setting
 from sims import Floats
+from sims.numerics import vectors
+from sims.numerics.exponentials import exponential_weights
+from sims.numerics.memory import zeros
 
 _SHARES = 4  # on the grid: 1e-4 to 0.1
 
@@ -54,11 +56,11 @@ class FixedShare(Rule):
     learning_rate: sims.Positive | None = None
     share: sims.Probability | None = None
 
-    def prepare(self, setting: Setting) -> Rule:
+    def bind(self, setting: Setting) -> Rule:
         if self.share is not None and self.share < 1e-200:  # weights would underflow for good
-            return EWA(self.learning_rate).prepare(setting)
+            return EWA(self.learning_rate).bind(setting)
         candidates = (1 if self.learning_rate else RATES) * (1 if self.share else _SHARES)
-        rule = super().prepare(setting)
+        rule = super().bind(setting)
         return tuned(rule, candidates) if candidates > 1 else rule
 
     def start(self, experts: int) -> Shares:
@@ -83,7 +85,7 @@ class FixedShare(Rule):
         if self.learning_rate is None:
             state.pace.follow(round)
         state.mix(state.prior, 1.0, 1 / vectors.total(state.posterior))
-        vectors.softmax(state.posterior, round.regrets, state.pace.rate, state.prior, 0.0)
+        exponential_weights(state.posterior, round.regrets, state.pace.rate, state.prior, 0.0)
 
     def has_bound(self) -> bool:
         setting = self.setting.having(switches=0)

@@ -8,9 +8,9 @@ import numpy as np
 from pydantic import Field
 
 import sims
-from experts.rounds import Round
-from experts.rules.base import Rule
+from experts.protocol import Rule
 from experts.rules.leaders import Standings, new_standings, rate_for
+from experts.rules.rounds import Round
 
 
 @dataclass

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 import sims
-from experts import vectors
-from experts.rounds import Round
-from experts.rules.base import Rule
+from experts.protocol import Rule
 from experts.rules.leaders import Standings, new_standings
+from experts.rules.rounds import Round
+from sims.numerics.maxima import extremes
 
 
 @dataclass
@@ -44,8 +44,8 @@ class FollowTheLeader(Rule):
     def update(self, state: Leading, round: Round) -> None:
         standings = state.standings
         standings.advance(round)
-        top = vectors.highest(standings.regrets, round.awake)
-        worst_followed = vectors.extremes(standings.regrets, round.weights)[0]
+        top = extremes(standings.regrets, round.awake)[1]
+        worst_followed = extremes(standings.regrets, round.weights)[0]
         state.changes += worst_followed < top - 1e-13 * standings.travelled
 
     def has_bound(self) -> bool:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 import sims
-from experts.checks import Places
-from experts.memory import zeros
-from experts.rounds import Round
-from experts.rules.voting import VotingRule
+from experts.panels.arrays import Places
+from experts.rules.rounds import Round
+from experts.rules.voting_rule import VotingRule
 from sims import Floats
+from sims.numerics.memory import zeros
 
 _NONE_LEFT = (
     "every expert has now been wrong, and Halving needs a perfect one; use WeightedMajority."

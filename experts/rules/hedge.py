@@ -6,12 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 import sims
-from experts import vectors
-from experts.memory import zeros
-from experts.rounds import Round
-from experts.rules.base import Rule, Setting
+from experts.protocol import Rule
 from experts.rules.ewa import EWA
+from experts.rules.rounds import Round
+from experts.setting import Setting
 from sims import Floats
+from sims.numerics import vectors
+from sims.numerics.exponentials import exponential_weights
+from sims.numerics.maxima import extremes
+from sims.numerics.memory import zeros
 
 
 @dataclass
@@ -45,22 +48,25 @@ class Hedge(Rule):
 
     learning_rate: sims.Positive | None = None
 
-    def prepare(self, setting: Setting) -> Rule:
+    def bind(self, setting: Setting) -> Rule:
         if self.learning_rate is None:
-            return super().prepare(setting)
-        return EWA(self.learning_rate).prepare(setting)
+            return super().bind(setting)
+        return EWA(self.learning_rate).bind(setting)
 
     def start(self, experts: int) -> Anytime:
         return Anytime(zeros(experts), 0.0, 0.0, 1.0, 0.0)
 
     def choose(self, state: Anytime, round: Round, rng: np.random.Generator) -> None:
         rate = state.first_rate * state.decay
-        state.shift = vectors.softmax(round.weights, state.regrets, rate, round.awake, state.shift)
+        state.shift = exponential_weights(
+            round.weights, state.regrets, rate, round.awake, state.shift
+        )
 
     def update(self, state: Anytime, round: Round) -> None:
         state.decay = 1 / math.sqrt(round.t + 1)
         vectors.add(state.regrets, round.regrets)
-        spread = vectors.spread(round.regrets, round.awake)
+        least, most = extremes(round.regrets, round.awake)
+        spread = most - least
         if spread > state.span:
             state.widen(spread, self.setting.log_experts)
 

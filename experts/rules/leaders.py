@@ -4,10 +4,12 @@ import math
 from dataclasses import dataclass
 
 import sims
-from experts import vectors
-from experts.memory import zeros
-from experts.rounds import Round
+from experts.rules.rounds import Round
 from sims import Floats
+from sims.numerics import vectors
+from sims.numerics.exponentials import exp
+from sims.numerics.maxima import extremes
+from sims.numerics.memory import zeros
 
 
 @dataclass
@@ -20,14 +22,14 @@ class Standings(sims.State):
     @sims.compile_options(inline=False)
     def weigh(self, weights: Floats, regrets: Floats, rate: float, awake: Floats) -> float:
         """Write weights that sum to 1, and return the soft maximum of ``regrets``."""
-        top = vectors.highest(regrets, awake)
+        top = extremes(regrets, awake)[1]
         if rate == math.inf:
             bar = top - 1e-13 * self.travelled
             for k in range(len(weights)):
                 weights[k] = awake[k] if regrets[k] >= bar else 0.0
         else:
             for k in range(len(weights)):
-                weights[k] = awake[k] * vectors.exp(rate * (regrets[k] - top))
+                weights[k] = awake[k] * exp(rate * (regrets[k] - top))
         mass = vectors.total(weights)
         vectors.scale(weights, 1 / mass)
         return top + math.log(mass) / rate
@@ -46,7 +48,7 @@ class Standings(sims.State):
 
     def advance(self, round: Round) -> None:
         vectors.add(self.regrets, round.regrets)
-        least, most = vectors.extremes(round.regrets, round.awake)
+        least, most = extremes(round.regrets, round.awake)
         self.travelled += max(-least, most)
         self.span = max(self.span, most - least)
 

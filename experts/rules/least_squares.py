@@ -10,13 +10,15 @@ from dataclasses import dataclass
 import numpy as np
 
 import sims
-from experts import vectors
-from experts.losses import kind_of
-from experts.memory import zeros
-from experts.rounds import Round
-from experts.rules.base import Rule, Setting
-from experts.rules.tuning import tuned
+from experts.panels.losses import kind_of
+from experts.protocol import Rule
+from experts.rules.rounds import Round
+from experts.rules.tuned import tuned
+from experts.setting import Setting
 from sims import Floats
+from sims.numerics import vectors
+from sims.numerics.matrices import back_substitute, rotate_in
+from sims.numerics.memory import zeros
 
 MOST_EXPERTS = 2000
 _PENALTIES = 10  # on the grid
@@ -46,16 +48,8 @@ class Factor(sims.State):
         self.row[experts] = round.outcome
 
     def absorb(self) -> None:
-        upper, row, experts = self.upper, self.row, len(self.solution)
-        for k in range(experts):
-            length = math.sqrt(upper[k, k] * upper[k, k] + row[k] * row[k])
-            cosine, sine = upper[k, k] / length, row[k] / length
-            for j in range(np.uint64(k), np.uint64(experts + 1)):
-                above, below = upper[k, j], row[j]
-                upper[k, j], row[j] = cosine * above + sine * below, cosine * below - sine * above
-        for k in range(experts - 1, -1, -1):
-            known = vectors.dot(upper[k, k + 1 : experts], self.solution[k + 1 :])
-            self.solution[k] = (upper[k, experts] - known) / upper[k, k]
+        rotate_in(self.upper, self.row)
+        back_substitute(self.upper, self.solution)
 
 
 @dataclass(frozen=True)
@@ -72,8 +66,8 @@ class LeastSquaresRule(Rule):
         """The weight that the penalty pulls each expert towards."""
         raise NotImplementedError
 
-    def prepare(self, setting: Setting) -> Rule:
-        rule = super().prepare(setting)
+    def bind(self, setting: Setting) -> Rule:
+        rule = super().bind(setting)
         if kind_of(setting.scored_by) != "square":
             raise sims.InputError(f"{self.label} needs square loss, not {setting.scored_by.label}.")
         if setting.experts > MOST_EXPERTS:

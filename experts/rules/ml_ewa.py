@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from experts import vectors
-from experts.memory import zeros
-from experts.rounds import Round
-from experts.rules.base import Rule
-from experts.rules.regret_rule import Record, new_record
+from experts.protocol import Rule
+from experts.rules.regret_rule import RegretSums, new_record
+from experts.rules.rounds import Round
 from sims import Floats
+from sims.numerics.exponentials import exponential_weights
+from sims.numerics.memory import zeros
 
 
 @dataclass(frozen=True)
@@ -27,15 +27,17 @@ class MLEWA(Rule):
     The rule "MLewa" of Gaillard and Goude's R package opera.
     """
 
-    def start(self, experts: int) -> tuple[Record, Floats]:
+    def start(self, experts: int) -> tuple[RegretSums, Floats]:
         return new_record(experts), zeros(experts)
 
-    def choose(self, state: tuple[Record, Floats], round: Round, rng: np.random.Generator) -> None:
+    def choose(
+        self, state: tuple[RegretSums, Floats], round: Round, rng: np.random.Generator
+    ) -> None:
         record, scores = state
         for k in range(len(scores)):
             scores[k] = record.regrets[k] / math.sqrt(max(record.squares[k], 1e-300))
         rate = math.sqrt(self.setting.log_experts)
-        record.shift = vectors.softmax(round.weights, scores, rate, round.awake, record.shift)
+        record.shift = exponential_weights(round.weights, scores, rate, round.awake, record.shift)
 
-    def update(self, state: tuple[Record, Floats], round: Round) -> None:
+    def update(self, state: tuple[RegretSums, Floats], round: Round) -> None:
         state[0].add(round.regrets)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from experts import vectors
-from experts.rounds import Round
-from experts.rules.base import Rule
-from experts.rules.regret_rule import Record, new_record
+from experts.protocol import Rule
+from experts.rules.regret_rule import RegretSums, new_record
+from experts.rules.rounds import Round
+from sims.numerics.maxima import largest_size
 
 
 @dataclass(frozen=True)
@@ -27,15 +27,15 @@ class MLPoly(Rule):
     Gaillard, Stoltz and van Erven (2014), A second-order bound with excess losses, COLT.
     """
 
-    def start(self, experts: int) -> Record:
+    def start(self, experts: int) -> RegretSums:
         return new_record(experts)
 
-    def choose(self, state: Record, round: Round, rng: np.random.Generator) -> None:
+    def choose(self, state: RegretSums, round: Round, rng: np.random.Generator) -> None:
         floor = max(state.peak * state.peak, 1e-300)
         for k in range(len(round.weights)):
             regret = state.regrets[k]
             round.weights[k] = (regret if regret > 0 else 0.0) / (floor + state.squares[k])
 
-    def update(self, state: Record, round: Round) -> None:
+    def update(self, state: RegretSums, round: Round) -> None:
         state.add(round.regrets)
-        state.peak = max(state.peak, vectors.largest_size(round.regrets))
+        state.peak = max(state.peak, largest_size(round.regrets))

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 import sims
-from experts import vectors
-from experts.memory import zeros
-from experts.rounds import Round
-from experts.rules.base import Rule
+from experts.protocol import Rule
+from experts.rules.rounds import Round
 from sims import Floats
+from sims.numerics.exponentials import exponential_weights
+from sims.numerics.memory import zeros
 
 
 @dataclass
@@ -48,7 +48,7 @@ class MLProd(Rule):
 
     def choose(self, state: Products, round: Round, rng: np.random.Generator) -> None:
         weights = round.weights
-        state.shift = vectors.softmax(weights, state.log_weights, 1.0, round.awake, state.shift)
+        state.shift = exponential_weights(weights, state.log_weights, 1.0, round.awake, state.shift)
         for k in range(len(weights)):
             weights[k] *= state.rates[k]
 

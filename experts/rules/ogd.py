@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 import sims
-from experts import vectors
-from experts.memory import zeros
-from experts.rounds import Round
-from experts.rules.base import Rule
+from experts.protocol import Rule
+from experts.rules.rounds import Round
 from sims import Floats
+from sims.numerics import vectors
+from sims.numerics.memory import zeros
 
 
 @dataclass
@@ -62,7 +62,7 @@ class OGD(Rule):
 
 def _project(point: Floats) -> None:
     """Move to the nearest point of the simplex, with no sorting (Michelot 1986)."""
-    level, kept = vectors.LOWEST, len(point) + 1
+    level, kept = -np.inf, len(point) + 1
     while True:
         mass, count = 0.0, 0
         for value in point:

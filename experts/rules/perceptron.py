@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 import sims
-from experts import vectors
-from experts.memory import zeros
-from experts.rounds import Round
-from experts.rules.voting import VotingRule
+from experts.rules.rounds import Round
+from experts.rules.voting_rule import VotingRule
 from sims import Floats
+from sims.numerics import vectors
+from sims.numerics.memory import zeros
 
 
 @dataclass

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 import sims
-from experts import vectors
-from experts.rounds import Round
-from experts.rules.base import Rule
+from experts.protocol import Rule
 from experts.rules.leaders import Standings, new_standings
+from experts.rules.rounds import Round
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class FollowThePerturbedLeader(Rule):
 
     def choose(self, state: Standings, round: Round, rng: np.random.Generator) -> None:
         mean = self.head_start(state, round.t)
-        leader, top = 0, vectors.LOWEST
+        leader, top = 0, -np.inf
         for k in range(len(round.weights)):
             round.weights[k] = 0.0
             if round.awake[k]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from experts.rounds import Round
-from experts.rules.regret_rule import Record
+from experts.rules.regret_rule import RegretSums
+from experts.rules.rounds import Round
 from experts.rules.weighted_majority import WeightedMajority
 
 
@@ -27,8 +27,10 @@ class RandomisedWeightedMajority(WeightedMajority):
 
     draws_only_ties = False
 
-    def predict(self, state: Record, round: Round, mean: float, rng: np.random.Generator) -> float:
+    def predict(
+        self, state: RegretSums, round: Round, mean: float, rng: np.random.Generator
+    ) -> float:
         return 1.0 if rng.random() < mean else 0.0
 
-    def bound(self, state: Record, rounds: int, best: float) -> float:
+    def bound(self, state: RegretSums, rounds: int, best: float) -> float:
         return (self.setting.log_experts - best * math.log(self.factor)) / (1 - self.factor) - best

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 import sims
-from experts.memory import zeros
-from experts.rounds import Round
-from experts.rules.base import Rule
+from experts.protocol import Rule
+from experts.rules.rounds import Round
 from sims import Floats
+from sims.numerics.memory import zeros
 
 
 @dataclass
-class Record(sims.State):
+class RegretSums(sims.State):
     """The regret against each expert, and the sum of its squared steps."""
 
     regrets: Floats
@@ -27,8 +27,8 @@ class Record(sims.State):
             self.squares[k] += regret * regret
 
 
-def new_record(experts: int) -> Record:
-    return Record(zeros(experts), zeros(experts), 0.0, 0.0)
+def new_record(experts: int) -> RegretSums:
+    return RegretSums(zeros(experts), zeros(experts), 0.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,13 @@ class RegretRule(Rule):
         """
         raise NotImplementedError
 
-    def start(self, experts: int) -> Record:
+    def start(self, experts: int) -> RegretSums:
         return new_record(experts)
 
-    def choose(self, state: Record, round: Round, rng: np.random.Generator) -> None:
+    def choose(self, state: RegretSums, round: Round, rng: np.random.Generator) -> None:
         t = float(round.t)
         for k in range(len(round.weights)):
             round.weights[k] = self.weight(state.regrets[k], state.squares[k], t)
 
-    def update(self, state: Record, round: Round) -> None:
+    def update(self, state: RegretSums, round: Round) -> None:
         state.add(round.regrets)

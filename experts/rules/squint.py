@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 import sims
-from experts import vectors
-from experts.memory import zeros
-from experts.rounds import Round
-from experts.rules.base import Rule
-from experts.rules.regret_rule import Record, new_record
+from experts.protocol import Rule
+from experts.rules.regret_rule import RegretSums, new_record
+from experts.rules.rounds import Round
 from sims import Floats
+from sims.numerics.exponentials import exponential_weights
+from sims.numerics.maxima import largest_size
+from sims.numerics.memory import zeros
 
 
 @dataclass(frozen=True)
@@ -35,32 +36,34 @@ class Squint(Rule):
 
     scale: sims.Positive | None = None
 
-    def start(self, experts: int) -> tuple[Record, Floats]:
+    def start(self, experts: int) -> tuple[RegretSums, Floats]:
         return new_record(experts), zeros(experts)
 
-    def unit(self, record: Record) -> float:
+    def unit(self, record: RegretSums) -> float:
         return max(record.peak, 1e-150) if self.scale is None else self.scale
 
-    def choose(self, state: tuple[Record, Floats], round: Round, rng: np.random.Generator) -> None:
+    def choose(
+        self, state: tuple[RegretSums, Floats], round: Round, rng: np.random.Generator
+    ) -> None:
         record, scores = state
         unit = self.unit(record)
         for k in range(len(scores)):
             scores[k] = log_evidence(record.regrets[k] / unit, record.squares[k] / unit / unit)
-        record.shift = vectors.softmax(round.weights, scores, 1.0, round.awake, record.shift)
+        record.shift = exponential_weights(round.weights, scores, 1.0, round.awake, record.shift)
 
-    def update(self, state: tuple[Record, Floats], round: Round) -> None:
+    def update(self, state: tuple[RegretSums, Floats], round: Round) -> None:
         record = state[0]
         record.add(round.regrets)
-        record.peak = max(record.peak, vectors.largest_size(round.regrets))
+        record.peak = max(record.peak, largest_size(round.regrets))
 
     def has_bound(self) -> bool:
         setting = self.setting
         return setting.is_classical and 0 < setting.span <= (self.scale or 0)
 
-    def bound(self, state: tuple[Record, Floats], rounds: int, best: float) -> float:
+    def bound(self, state: tuple[RegretSums, Floats], rounds: int, best: float) -> float:
         record = state[0]
         cost = len(record.squares) * (0.5 + math.log(rounds + 1))
-        squares = vectors.largest_size(record.squares)
+        squares = largest_size(record.squares)
         spread = math.sqrt(2 * squares) * (1 + math.sqrt(2 * math.log(cost)))
         return spread + 5 * self.unit(record) * math.log(1 + 2 * cost)
 

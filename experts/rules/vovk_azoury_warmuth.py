@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from experts import vectors
-from experts.rounds import Round
 from experts.rules.least_squares import Factor, LeastSquaresRule
+from experts.rules.rounds import Round
+from sims.numerics import vectors
 
 
 @dataclass(frozen=True)

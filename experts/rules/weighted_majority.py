@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 import sims
-from experts import vectors
-from experts.rounds import Round
-from experts.rules.regret_rule import Record, new_record
-from experts.rules.voting import VotingRule
+from experts.rules.regret_rule import RegretSums, new_record
+from experts.rules.rounds import Round
+from experts.rules.voting_rule import VotingRule
+from sims.numerics.exponentials import exponential_weights
 
 
 @dataclass(frozen=True)
@@ -30,14 +30,16 @@ class WeightedMajority(VotingRule):
 
     factor: sims.OpenProbability = 0.5
 
-    def start(self, experts: int) -> Record:
+    def start(self, experts: int) -> RegretSums:
         return new_record(experts)
 
-    def choose(self, state: Record, round: Round, rng: np.random.Generator) -> None:
+    def choose(self, state: RegretSums, round: Round, rng: np.random.Generator) -> None:
         rate = -math.log(self.factor)
-        state.shift = vectors.softmax(round.weights, state.regrets, rate, round.awake, state.shift)
+        state.shift = exponential_weights(
+            round.weights, state.regrets, rate, round.awake, state.shift
+        )
 
-    def update(self, state: Record, round: Round) -> None:
+    def update(self, state: RegretSums, round: Round) -> None:
         outcome = round.outcome
         own = abs(round.prediction - outcome)
         for k in range(len(state.regrets)):
@@ -46,6 +48,6 @@ class WeightedMajority(VotingRule):
     def has_bound(self) -> bool:
         return self.counts_mistakes() and self.setting.members < 2
 
-    def bound(self, state: Record, rounds: int, best: float) -> float:
+    def bound(self, state: RegretSums, rounds: int, best: float) -> float:
         cost = self.setting.log_experts - best * math.log(self.factor)
         return cost / math.log(2 / (1 + self.factor)) - best

@@ -7,12 +7,13 @@ import numpy as np
 from pydantic import Field
 
 import sims
-from experts import vectors
-from experts.memory import zeros
-from experts.rounds import Round
-from experts.rules.base import Rule, Setting
-from experts.rules.voting import VotingRule
+from experts.protocol import Rule
+from experts.rules.rounds import Round
+from experts.rules.voting_rule import VotingRule
+from experts.setting import Setting
 from sims import Floats
+from sims.numerics import vectors
+from sims.numerics.memory import zeros
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,10 @@ class Winnow(VotingRule):
     factor: Annotated[float, Field(gt=1)] | None = None
     promotion: float = sims.derived(2.0)
 
-    def prepare(self, setting: Setting) -> Rule:
-        return super().prepare(setting).having(promotion=self.factor or _factor_for(setting))
-
-    def told(self) -> tuple[str, ...]:
-        quorum = self.setting.quorum
-        return (f"quorum = {quorum}",) if self.factor is None and quorum > 1 else ()
+    def bind(self, setting: Setting) -> Rule:
+        if self.factor is None and setting.quorum > 1:
+            setting.told["quorum"] = f"quorum = {setting.quorum}"
+        return super().bind(setting).having(promotion=self.factor or _factor_for(setting))
 
     def start(self, experts: int) -> Floats:
         weights = zeros(experts)

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from sims.command import INTERRUPTED, catalogue, check, leave_at_once, new, report, reproduce, run
-from sims.command.reading import Command
+from sims.command.read_options import Command
 from sims.command.terminal import warn
 from sims.errors import InputError, PluginError, RegretlabError
 

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from sims.blaming import blaming
 from sims.components import Component
 from sims.errors import InputError
-from sims.studies.building import Builder
+from sims.plugins.error_lines import blamed_on
+from sims.studies.builder import Builder
 from sims.studies.classes import classes_in
 from sims.studies.families import families
 
@@ -25,7 +25,7 @@ def build(text: str, base: type, package: str | None, more: dict[str, Any] | Non
     name, positional, named = parse(text)
     builder = Builder(Path())
     table = _as_table(builder, base, packages, name, positional, named | (more or {}))
-    with blaming(text):
+    with blamed_on(text):
         return builder.build(table, base)
 
 

@@ -9,14 +9,15 @@ import typer
 
 from sims.command.terminal import say
 from sims.errors import InputError
-from sims.studies.families import templates, unknown
+from sims.studies.families import templates, unknown, usual_family
 
 
 def new(
     name: Annotated[Path, typer.Argument(help="The folder to make.")],
-    family: Annotated[str, typer.Option(help="Whose template to copy.")] = "bandits",
+    family: Annotated[str | None, typer.Option(help="Whose template to copy.")] = None,
 ) -> None:
     """Start a study with a policy of your own."""
+    family = family or usual_family()
     if family not in (known := templates()):
         raise unknown("family with a template", family, known)
     sources = sorted(path for path in known[family].iterdir() if path.is_file())

@@ -12,12 +12,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sims import storage
+from sims.command.lock import InUse, locked
 from sims.command.terminal import say
 from sims.errors import InputError
-from sims.locking import InUse, locked
-from sims.result import Result
-from sims.verdicts.cells import Cells
+from sims.results import storage
+from sims.results.cells import Cells
+from sims.results.result import Result
 
 REPORT, FIGURES = "report.html", "figures"
 

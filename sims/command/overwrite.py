@@ -8,8 +8,8 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from sims.atomic import write_atomically
 from sims.errors import InputError
+from sims.tables.atomic import write_atomically
 
 _OLD_RECORD = ".regretlab-blend.json"  # where 0.1.0 kept the digests of a blend's folder
 

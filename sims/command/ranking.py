@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from sims.command.terminal import say, show_table
 from sims.report import tables
 from sims.report.numbers import number
-from sims.result import Result
-from sims.verdicts.cells import Cells
+from sims.results.cells import Cells
+from sims.results.result import Result
 
 _MOST_PROBLEMS, _MOST_ROWS, _MOST_REMARKS, _MOST_NAMED = 12, 30, 8, 12
 

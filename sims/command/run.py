@@ -10,7 +10,7 @@ from sims.command.terminal import say, warn
 from sims.errors import InputError, RegretlabError
 
 if TYPE_CHECKING:
-    from sims.engine.planning import Plan
+    from sims.engine.agenda import Agenda
 
 _MOST_CAUSES = 10
 
@@ -53,7 +53,7 @@ def run(
     from sims.command.progress import showing_progress
     from sims.command.ranking import show_rankings
     from sims.engine.manifest import describe
-    from sims.engine.running import carry_out
+    from sims.engine.race import carry_out
     from sims.studies.study import load_study
 
     loaded = load_study(study)
@@ -93,7 +93,7 @@ def _cluster(address: str | None) -> contextlib.AbstractContextManager[Any]:
     return contextlib.closing(client)
 
 
-def _report_failures(plan: "Plan") -> None:
+def _report_failures(plan: "Agenda") -> None:
     """Give each cause once, however many cells it stopped, and raise the last."""
     causes: dict[str, list[RegretlabError]] = {}
     for cell in plan.cells + plan.remeasured:

@@ -63,7 +63,9 @@ def cache_folder() -> Path:
 @functools.cache
 def _toolchain() -> str:
     """A hash of all but the function that shapes its machine code."""
-    bridge = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+    here = Path(__file__).parent
+    files = [*sorted(here.glob("*.py")), here.parent / "numerics" / "simd.py"]
+    bridge = [path.read_bytes() for path in files]
     machine = cpu_target.target_context.codegen().magic_tuple()
     settings = {name: value for name, value in os.environ.items() if name.startswith("NUMBA_")}
     versions = (sys.version, numba.__version__, np.__version__)

@@ -14,7 +14,7 @@ from numba.core.runtime import rtsys
 
 from sims.compiling import cache
 from sims.compiling.fingerprints import Fingerprint, code_fingerprint
-from sims.compiling.freezing import Frozen, freeze
+from sims.compiling.frozen import Frozen, freeze
 from sims.compiling.routines import routine
 from sims.compiling.structs import state_classes_in
 from sims.components import Component, State

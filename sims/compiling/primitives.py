@@ -1,9 +1,11 @@
 """The few operations that plain Python cannot spell for the compiler."""
 
+import random
 import threading
 from typing import Any, TypeVar
 
 import numpy as np
+from numba import _helperlib
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
@@ -113,3 +115,10 @@ def _is_checked(typing_context: Any) -> Any:
 def is_checked() -> bool:
     """Whether a plug-in may be the caller, so that arguments are not to be trusted."""
     return True
+
+
+def reseed_numba(seed: int) -> None:
+    """Seed this thread's generators for ``random`` and ``np.random`` in functions under njit."""
+    seeds = random.Random(seed + 1)
+    for state in _helperlib.rnd_get_np_state_ptr(), _helperlib.rnd_get_py_state_ptr():
+        _helperlib.rnd_seed(state, seeds.getrandbits(32))

@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sims.annotations import Floats, Ints
 from sims.compiling.kernels import Kernel
 from sims.compiling.primitives import borrowed, read_only, this_thread
+from sims.components import Floats, Ints
 from sims.engine.blas import single_blas_thread
 from sims.engine.checkpoints import checkpoints
 from sims.engine.isolation import Isolation
-from sims.engine.seeding import STREAMS, Words, starting_words, thread_streams
+from sims.engine.seeds import STREAMS, Words, starting_words, thread_streams
 from sims.errors import CannotCompile, PluginError, RegretlabError, Stopped
 from sims.plugins.copies import holds_plugin
 from sims.plugins.promises import check_promises

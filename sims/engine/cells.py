@@ -3,8 +3,7 @@
 import functools
 import math
 
-from sims.annotations import Ints
-from sims.components import parts_of
+from sims.components import Ints, parts_of
 from sims.engine.blocks import Block, Job, Simulator, block_end, steps_of
 from sims.engine.entrants import Entrant
 from sims.engine.tally import Statistics, Tally
@@ -16,7 +15,7 @@ FIRST_LOOK = 100  # fewer runs of a heavy-tailed score understate its spread
 _RUN_PLAINLY = "It runs as it is with compiled=False (on the command line, --no-compile)."
 
 
-class Cell:
+class RunningCell:
     """Wants ``target`` runs. With a precision, the target rises until the mean is that exact.
 
     It is raised only once all the runs before it are in, from their scores alone. So the
@@ -101,7 +100,7 @@ class Cell:
         vars(self).pop("simulator", None)
 
     def _look(self, precision: float) -> None:
-        from sims.verdicts.estimates import mean_of  # loads scipy
+        from sims.results.estimates import mean_of  # loads scipy
 
         runs, estimate = self.target, mean_of(self._tally.finals[:, 0], "runs")
         low, high = estimate.interval()  # the one that the ranking shows

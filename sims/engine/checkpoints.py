@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from sims.annotations import Ints
+from sims.components import Ints
 
 
 @functools.lru_cache(maxsize=64)

@@ -1,4 +1,4 @@
-"""Workers of a Dask cluster, which may come and go. Each gets the parcels once, as it joins."""
+"""Workers of a Dask cluster, which may come and go. Each gets the payloads once, as it joins."""
 
 import contextlib
 import math
@@ -7,8 +7,8 @@ from typing import Any
 
 from distributed import Client, WorkerPlugin
 
-from sims.engine.cells import Cell
-from sims.engine.parcels import SHELVES, Parcels, Shelf
+from sims.engine.cells import RunningCell
+from sims.engine.payloads import SHELVES, Payloads, Shelf
 from sims.engine.remote import RemoteWorkers
 from sims.errors import RegretlabError
 
@@ -17,11 +17,11 @@ _LONGEST_WAIT = 600.0
 
 
 class _Delivery(WorkerPlugin):
-    def __init__(self, study: str, parcels: Parcels) -> None:
-        self.study, self.parcels = study, parcels
+    def __init__(self, study: str, payloads: Payloads) -> None:
+        self.study, self.payloads = study, payloads
 
     def setup(self, worker: Any) -> None:
-        SHELVES.setdefault(self.study, Shelf()).parcels.update(self.parcels)
+        SHELVES.setdefault(self.study, Shelf()).payloads.update(self.payloads)
 
     def teardown(self, worker: Any) -> None:
         SHELVES.pop(self.study, None)
@@ -30,14 +30,14 @@ class _Delivery(WorkerPlugin):
 class ClusterWorkers(RemoteWorkers):
     """Takes a Client, or the executor that ``Client.get_executor`` gives."""
 
-    def __init__(self, given: Any, jobs: int | None, cells: list[Cell]) -> None:
+    def __init__(self, given: Any, jobs: int | None, cells: list[RunningCell]) -> None:
         is_client = isinstance(given, Client)
         self._client = given if is_client else given._client
         super().__init__(given.get_executor(pure=False) if is_client else given, jobs, cells)
         self._given_jobs, self._census_due = jobs, 0.0
         self._last_seen: float | None = None  # when it last had a worker
         self._plugin = f"regretlab-{self.study}"
-        self._client.register_plugin(_Delivery(self.study, self.shelf.parcels), self._plugin)
+        self._client.register_plugin(_Delivery(self.study, self.shelf.payloads), self._plugin)
 
     def close(self) -> None:
         with contextlib.suppress(OSError, RuntimeError, ValueError):  # the cluster may be gone

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sims import limits
 from sims.components import Component, shown
+from sims.engine import limits
 from sims.engine.sweeps import Sweep
 from sims.errors import InputError
-from sims.slips import refuse_slips
+from sims.plugins.mistakes import refuse_mistakes
 
 
 class Labelled(NamedTuple):
@@ -66,7 +66,7 @@ def _check(item: object, kind: type[Component]) -> None:
         raise InputError(f"{item.__name__} is a class: build one, as {item.__name__}()")
     if not isinstance(item, kind):
         raise InputError(f"{shown(item)} is not a {kind.__name__.lower()}")
-    refuse_slips(item)
+    refuse_mistakes(item)
 
 
 def _text(value: object) -> str:

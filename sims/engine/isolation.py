@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from sims.engine.seeding import run_streams
+from sims.compiling.primitives import reseed_numba
+from sims.engine.seeds import run_streams
 from sims.errors import PluginError
 from sims.plugins import randomness
 from sims.plugins.copies import Copier
@@ -88,5 +89,5 @@ class Isolation:
         seed = int(self._seed) << 64 | int(run.number)
         randomness.reseed([*self._generators, *own_generators], seed)
         if self.dependencies.has_jitted_code:
-            randomness.reseed_numba(seed)
+            reseed_numba(seed)
         problem.simulate(policy, run)

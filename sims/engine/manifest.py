@@ -13,7 +13,7 @@ import numpy as np
 
 from sims.compiling.fingerprints import Fingerprint
 from sims.components import Component, parameters, shown
-from sims.engine.planning import Plan
+from sims.engine.agenda import Agenda
 from sims.plugins.dependencies import file_hash
 from sims.plugins.origins import is_users
 
@@ -21,7 +21,7 @@ _PACKAGES = ("regretlab", "numba", "numpy", "pandas", "scikit-learn", "scipy")
 _LONGEST_LISTED = 1000
 
 
-def describe(plan: Plan) -> dict[str, Any]:
+def describe(plan: Agenda) -> dict[str, Any]:
     describer = _Describer()
     problems = {each.label: describer.value(each.component) for each in plan.problems}
     policies = {each.label: describer.value(each.component) for each in plan.policies}

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from sims.engine.blocks import STARTED_NS, STEPS_DONE
-from sims.engine.cells import Cell
-from sims.engine.scheduling import Schedule
+from sims.engine.cells import RunningCell
+from sims.engine.schedule import Schedule
 from sims.engine.workers import Workers
 
 _INTERVAL = 0.1
@@ -53,7 +53,7 @@ def reporting(
 
 def _measure(schedule: Schedule, workers: Workers) -> Progress:
     cells, now, compiling = schedule.cells, time.perf_counter_ns(), None
-    runs: dict[Cell, float] = {cell: cell.timed_runs for cell in cells}
+    runs: dict[RunningCell, float] = {cell: cell.timed_runs for cell in cells}
     seconds = {cell: cell.seconds for cell in cells}
     for task in list(workers.running):
         if steps := int(task.signals[STEPS_DONE]):

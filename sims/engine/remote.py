@@ -1,6 +1,6 @@
 """Workers behind any ``concurrent.futures.Executor``.
 
-An executor cannot address one worker, so a task goes out bare, and a worker that lacks parcels
+An executor cannot address one worker, so a task goes out bare, and a worker that lacks payloads
 says which. The task is then sent again with them.
 """
 
@@ -8,20 +8,20 @@ import uuid
 from concurrent.futures import Future
 from typing import Any
 
-from sims import limits
-from sims.blaming import blaming
-from sims.engine.cells import Cell
-from sims.engine.parcels import SHELVES, Order, Packer, fulfil, users_code_by_value, versions
-from sims.engine.scheduling import Task
+from sims.engine import limits
+from sims.engine.cells import RunningCell
+from sims.engine.payloads import SHELVES, Order, Packer, fulfil, users_code_by_value, versions
+from sims.engine.schedule import Task
 from sims.engine.workers import Outcome, Workers
 from sims.errors import RegretlabError
+from sims.plugins.error_lines import blamed_on
 
 
 class RemoteWorkers(Workers):
     block_seconds = 2.0
     is_local = False
 
-    def __init__(self, executor: Any, jobs: int | None, cells: list[Cell]) -> None:
+    def __init__(self, executor: Any, jobs: int | None, cells: list[RunningCell]) -> None:
         super().__init__(jobs or getattr(executor, "_max_workers", limits.usable_cores()))
         self._remote, self.study = executor, uuid.uuid4().hex
         self._needs: dict[int, tuple[str, ...]] = {}
@@ -30,7 +30,7 @@ class RemoteWorkers(Workers):
         with users_code_by_value():
             for cell in cells:
                 try:
-                    with blaming(f"{cell.name} cannot be sent to the workers"):
+                    with blamed_on(f"{cell.name} cannot be sent to the workers"):
                         self._needs[id(cell.match)] = packer.pack(cell.match)
                 except RegretlabError as error:
                     cell.fail(error)
@@ -46,7 +46,7 @@ class RemoteWorkers(Workers):
         cell = task.cell
         needs = self._needs[id(cell.match)]
         order = Order(self.study, needs, cell.name, versions(), cell.job[1:], task.first, task.last)
-        sent = {name: self.shelf.parcels[name] for name in self._asked.get(task, ())}
+        sent = {name: self.shelf.payloads[name] for name in self._asked.get(task, ())}
         try:
             future = self._remote.submit(fulfil, order, sent)
         except RuntimeError as error:  # it is broken or shut down

@@ -18,11 +18,11 @@ from pathlib import Path
 
 import numpy as np
 
+from sims.command.lock import locked
 from sims.compiling.fingerprints import Fingerprint
 from sims.engine.blocks import Block, group_size
-from sims.engine.cells import Cell
+from sims.engine.cells import RunningCell
 from sims.errors import InputError
-from sims.locking import locked
 from sims.plugins.dependencies import Dependencies
 from sims.plugins.reads import Reads, now_at
 from sims.plugins.sources import our_source
@@ -66,21 +66,21 @@ def open_store(folder: Path) -> Iterator["BlockStore"]:
 class BlockStore:
     def __init__(self, rows: sqlite3.Connection) -> None:
         self._rows = rows
-        self._compiled_keys: dict[Cell, str] = {}
-        self._plain_keys: dict[Cell, str | None] = {}
+        self._compiled_keys: dict[RunningCell, str] = {}
+        self._plain_keys: dict[RunningCell, str | None] = {}
         self._reads: Reads = {}
         self._now_at = functools.cache(now_at)
         # Yet to be recalled; the first is last.
-        self._spans: dict[tuple[Cell, bool], list[tuple[int, int]]] = {}
+        self._spans: dict[tuple[RunningCell, bool], list[tuple[int, int]]] = {}
 
-    def expect(self, cells: list[Cell]) -> None:
+    def expect(self, cells: list[RunningCell]) -> None:
         """Take the plain cells' keys now, before any run fills a plug-in's memo or log."""
         for cell in cells:
             cell.is_kept = True
             if not (cell.compiled or cell.is_over):
                 self._key(cell)
 
-    def keep(self, cell: Cell, block: Block) -> None:
+    def keep(self, cell: RunningCell, block: Block) -> None:
         if self._key(cell) is None:
             return
         # What one run has read, a plug-in may remember for later runs and other cells.
@@ -93,7 +93,7 @@ class BlockStore:
         row = *place, block.seconds, zlib.crc32(numbers), reads, numbers
         self._rows.execute("INSERT OR REPLACE INTO blocks VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
-    def recall(self, cell: Cell) -> Block | None:
+    def recall(self, cell: RunningCell) -> Block | None:
         """The cell's next runs, if they are kept."""
         spans, start = self._kept(cell), cell.claimed
         while spans and spans[-1][0] <= start:
@@ -106,17 +106,17 @@ class BlockStore:
             spans.pop()
         return None
 
-    def next_kept(self, cell: Cell) -> float:
+    def next_kept(self, cell: RunningCell) -> float:
         """The run at which kept blocks start again, once ``recall`` has found a gap."""
         return spans[-1][0] if (spans := self._kept(cell)) else math.inf
 
-    def _kept(self, cell: Cell) -> list[tuple[int, int]]:
+    def _kept(self, cell: RunningCell) -> list[tuple[int, int]]:
         if (place := (cell, cell.compiled)) not in self._spans:
             query = "SELECT first, last FROM blocks WHERE cell = ? ORDER BY first DESC, last"
             self._spans[place] = self._rows.execute(query, (self._key(cell),)).fetchall()
         return self._spans[place]
 
-    def _read(self, cell: Cell, first: int, last: int) -> Block | None:
+    def _read(self, cell: RunningCell, first: int, last: int) -> Block | None:
         query = "SELECT seconds, checksum, reads, numbers FROM blocks"
         query += " WHERE cell = ? AND first = ? AND last = ?"
         row = self._rows.execute(query, (self._key(cell), first, last)).fetchone()
@@ -131,7 +131,7 @@ class BlockStore:
         block.seconds = seconds
         return block
 
-    def _key(self, cell: Cell) -> str | None:
+    def _key(self, cell: RunningCell) -> str | None:
         """None where it cannot be known what the cell's numbers depend on."""
         if cell.compiled:
             if cell not in self._compiled_keys:
@@ -143,6 +143,6 @@ class BlockStore:
         return self._plain_keys[cell]
 
 
-def _key(cell: Cell, digest: str) -> str:
+def _key(cell: RunningCell, digest: str) -> str:
     shape = cell.steps, cell.match.horizon, cell.match.metrics, cell.match.details
     return Fingerprint(shape, digest, cell.compiled, our_source(), cell.seed).digest

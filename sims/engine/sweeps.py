@@ -7,8 +7,8 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sims import limits
 from sims.components import Component, parameters
+from sims.engine import limits
 from sims.errors import InputError
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sims.annotations import Floats
+from sims.components import Floats
 from sims.engine.blocks import Block, group_size
 
 QUANTILES = {"q05": 0.05, "q25": 0.25, "median": 0.5, "q75": 0.75, "q95": 0.95}

@@ -8,11 +8,11 @@ from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from typing import Any
 
-from sims.annotations import Ints
-from sims.blaming import blaming
+from sims.components import Ints
 from sims.engine.blocks import STOP, Block, Simulator
-from sims.engine.scheduling import Schedule, Task
+from sims.engine.schedule import Schedule, Task
 from sims.errors import RegretlabError
+from sims.plugins.error_lines import blamed_on
 
 Outcome = Block | RegretlabError
 
@@ -83,7 +83,7 @@ class Workers:
 
 def attempt(name: str, simulator: Simulator, first: int, last: int, signals: Ints) -> Outcome:
     try:
-        with blaming(name):
+        with blamed_on(name):
             return simulator.simulate(first, last, signals)
     except RegretlabError as error:
         return error

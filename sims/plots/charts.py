@@ -17,7 +17,7 @@ from sims.plots.styles import COLOURS, series_style
 from sims.plots.views import View
 from sims.protocol import Chart
 from sims.report.numbers import number
-from sims.verdicts.cells import Cells
+from sims.results.cells import Cells
 
 MOST_PANELS = 6
 _MOST_SERIES, _MOST_BARS, _LINE_POINTS, _STACK_POINTS, _DOTS = 12, 20, 600, 200, 2400

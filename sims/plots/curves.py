@@ -9,13 +9,13 @@ from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 
-from sims.annotations import Floats
+from sims.components import Floats
 from sims.plots.layout import Key, Panel
 from sims.plots.scales import dress, finite, is_wide, set_limits, set_scale
 from sims.plots.styles import GREY, guide_style, policy_style
 from sims.plots.views import View
-from sims.verdicts.cells import Cell, Cells
-from sims.verdicts.estimates import student_quantile
+from sims.results.cells import Cell, Cells
+from sims.results.estimates import student_quantile
 
 _BAND_POINTS = 70
 

@@ -10,7 +10,7 @@ from sims.plots import charts, curves, scaling, spread, sweeps
 from sims.plots.layout import Panel, on_axes, side_by_side
 from sims.plots.views import View
 from sims.protocol import Chart
-from sims.verdicts.cells import Cells, require
+from sims.results.cells import Cells, require
 
 _KINDS = {"curves": curves, "scaling": scaling, "spread": spread, "sweep": sweeps}
 _NEEDS = {"scaling": "several horizons", "sweep": "a parameter swept over several values"}

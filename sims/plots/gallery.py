@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sims.atomic import write_atomically
 from sims.plots.charts import find_charts
 from sims.plots.drawing import draw
 from sims.plots.files import FORMATS, render, slug
 from sims.plots.scales import finite
 from sims.plots.sweeps import find_sweeps
 from sims.plots.views import View
-from sims.verdicts.cells import Cells, require
+from sims.results.cells import Cells, require
+from sims.tables.atomic import write_atomically
 
 
 @dataclass(frozen=True)

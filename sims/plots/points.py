@@ -7,7 +7,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from sims.plots.scales import is_wide, set_limits, set_scale
-from sims.verdicts.cells import Cell
+from sims.results.cells import Cell
 
 
 def draw_scores(ax: Axes, x: Any, cells: list[Cell], style: dict[str, Any]) -> Artist:

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullLocator
 
-from sims.annotations import Floats
+from sims.components import Floats
 from sims.plots.lettering import PLAIN, fitted
 from sims.plots.styles import FONT_SIZE, GREY, GRID, INK
 from sims.report.numbers import number

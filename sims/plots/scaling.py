@@ -13,8 +13,8 @@ from sims.plots.scales import dress, set_scale
 from sims.plots.styles import guide_style, policy_style
 from sims.plots.views import View
 from sims.report.numbers import number
-from sims.verdicts.cells import Cell, Cells
-from sims.verdicts.exponents import exponent, over_horizons
+from sims.results.cells import Cell, Cells
+from sims.results.exponents import exponent, over_horizons
 
 
 def panels(cells: Cells, view: View) -> list[Panel]:

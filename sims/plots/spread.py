@@ -12,7 +12,7 @@ from sims.plots.lettering import PLAIN, fitted
 from sims.plots.scales import dress, finite, is_wide, set_limits, set_scale
 from sims.plots.styles import GREY, GRID, INK, policy_style
 from sims.plots.views import View
-from sims.verdicts.cells import Cell, Cells
+from sims.results.cells import Cell, Cells
 
 _COLUMNS = ("q05", "q25", "median", "q75", "q95", "worst", "mean")
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sims.verdicts.cells import Cell
+from sims.results.cells import Cell
 
 # From the colour-blind safe schemes of Okabe and Ito, and of Tol, without their pale yellows.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255")

@@ -16,7 +16,7 @@ from sims.plots.scales import dress, finite, is_wide, set_scale
 from sims.plots.styles import INK, policy_style, series_style
 from sims.plots.views import View
 from sims.report.numbers import number
-from sims.verdicts.cells import Cell, Cells, best_first
+from sims.results.cells import Cell, Cells, best_first
 
 Settings = dict[Cell, dict[str, str]]  # each cell's swept values, by parameter
 _MOST_TICKS = 10

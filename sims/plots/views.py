@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from sims.verdicts.cells import Cell, Cells
+from sims.results.cells import Cell, Cells
 
 MOST_POLICIES = 30
 _MOST_SETTINGS = 5

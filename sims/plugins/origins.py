@@ -1,13 +1,12 @@
 """Whose code is this: ours, a library's that we build on, an installed package's, or a user's?"""
 
 import functools
+import importlib.metadata
 import os
 import site
 import sys
 import sysconfig
 from typing import Any
-
-OUR_PACKAGES = frozenset({"active", "bandits", "experts", "sims"})
 
 # Known by name and version, and never read.
 _LIBRARIES = frozenset({"llvmlite", "numba", "numpy", "pandas", "pycrfsuite", "scipy", "sklearn"})
@@ -18,8 +17,15 @@ def package_of(module: object) -> str:
     return str(module).partition(".")[0]
 
 
+@functools.cache
+def our_packages() -> frozenset[str]:
+    """This one, and the families that came with it. Another package's family is a plug-in."""
+    points = importlib.metadata.distribution("regretlab").entry_points
+    return frozenset(package_of(point.module) for point in points)
+
+
 def is_ours(module: object) -> bool:
-    return package_of(module) in OUR_PACKAGES
+    return package_of(module) in our_packages()
 
 
 def is_library(namespace: dict[str, Any]) -> bool:
@@ -50,7 +56,7 @@ def is_users(module: object, file: str) -> bool:
 
 def is_shipped(file: str) -> bool:
     """Whether a file is part of Python, of an installed package, or of ours wherever that is."""
-    ours = (sys.modules[name].__path__[0] for name in OUR_PACKAGES & sys.modules.keys())
+    ours = (sys.modules[name].__path__[0] for name in our_packages() & sys.modules.keys())
     return is_installed(file) or file.startswith(tuple(os.path.join(each, "") for each in ours))
 
 

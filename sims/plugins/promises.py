@@ -12,10 +12,26 @@ from sims.plugins.sources import our_source
 from sims.protocol import Policy
 
 
+class Promising:
+    """Mixed into a policy whose subclasses can declare things that shortcuts rely on."""
+
+    @property
+    def makes_promises(self) -> bool:
+        raise NotImplementedError
+
+    def check_defined(self, horizon: int) -> list[str]:
+        """For ``check_policy``: raise PluginError for what a run might meet, or name the checks."""
+        raise NotImplementedError
+
+    def check_declarations(self, horizon: int, compiled: bool) -> list[str]:
+        """Test what this bound policy declares. Raise FalseDeclaration, or name what held."""
+        raise NotImplementedError
+
+
 def check_promises(policy: Policy, horizon: int, compiled: bool) -> None:
     """Raise FalseDeclaration if a plug-in in ``policy``, at any depth, breaks a promise."""
     for part in parts_of(policy):
-        is_in_doubt = isinstance(part, Policy) and part.makes_promises and holds_plugin(part)
+        is_in_doubt = isinstance(part, Promising) and part.makes_promises and holds_plugin(part)
         if is_in_doubt and (fault := _verdict(part, horizon, compiled)):
             raise FalseDeclaration(f"{fault}. Remove that declaration")
 

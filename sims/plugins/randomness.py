@@ -61,15 +61,6 @@ def reseed(generators: Iterable[Any], seed: int) -> None:
             bits.state = type(bits)(words).state
 
 
-def reseed_numba(seed: int) -> None:
-    """Seed this thread's generators for ``random`` and ``np.random`` in functions under njit."""
-    from numba import _helperlib as numba
-
-    seeds = random.Random(seed + 1)
-    for state in numba.rnd_get_np_state_ptr(), numba.rnd_get_py_state_ptr():
-        numba.rnd_seed(state, seeds.getrandbits(32))
-
-
 def positions(generators: Iterable[Any]) -> bytes:
     """Something that changes whenever one of them is drawn from."""
     return pickle.dumps([*map(_state, generators)])

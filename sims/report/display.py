@@ -3,7 +3,7 @@
 from sims.report import markup, tables
 from sims.report.console import encodable
 from sims.report.numbers import as_texts
-from sims.verdicts.cells import Cells
+from sims.results.cells import Cells
 
 _MOST_TABLES, _MOST_ROWS = 12, 30
 

@@ -1,17 +1,26 @@
 """A result's tables for papers and spreadsheets."""
 
 from pathlib import Path
+from typing import Any
 
-from sims.atomic import write_atomically
 from sims.errors import InputError
 from sims.report import markup, tables
-from sims.verdicts.cells import Cells, require
+from sims.results import verdicts
+from sims.results.cells import Cells, require
+from sims.results.exponents import exponents
+from sims.tables.atomic import write_atomically
 
-_NAMES = ("ranking", "compare", "mean_ranks", "exponents", "summary")
+_TABLES: dict[str, Any] = {
+    "ranking": verdicts.ranking,
+    "compare": verdicts.compare,
+    "mean_ranks": verdicts.mean_ranks,
+    "exponents": exponents,
+    "summary": Cells.summary,
+}
 
 
 def write(cells: Cells, table: str, path: Path) -> None:
-    require("table", table, _NAMES)
+    require("table", table, _TABLES)
     suffix = path.suffix.lower()
     if suffix in (".md", ".tex"):
         text = as_text(cells, table, suffix)
@@ -20,13 +29,13 @@ def write(cells: Cells, table: str, path: Path) -> None:
     elif suffix in (".csv", ".tsv", ".parquet"):
         from sims.tables import write_table
 
-        write_table(getattr(cells.result, table)(), path)
+        write_table(_TABLES[table](cells), path)
     else:
         raise InputError(f"Cannot write {path}: name it .csv, .tsv, .parquet, .md or .tex.")
 
 
 def as_text(cells: Cells, table: str, suffix: str) -> str:
-    require("table", table, _NAMES)
+    require("table", table, _TABLES)
     if suffix == ".md":
         parts = [
             f"### {markup.markdown_text(heading)}\n\n{markup.to_markdown(frame)}"
@@ -47,10 +56,10 @@ def _headed(cells: Cells, table: str) -> tables.Headed:
     if table == "mean_ranks":
         return [("Mean ranks", tables.mean_rank_table(cells))]
     if table == "exponents":
-        problems = cells.result.exponents().groupby("problem", sort=False)
+        problems = exponents(cells).groupby("problem", sort=False)
         return [(problem, tables.exponent_table(rows)) for problem, rows in problems]
     if table == "compare":
-        races = cells.result.compare().groupby(["problem", "horizon"], sort=False)
+        races = verdicts.compare(cells).groupby(["problem", "horizon"], sort=False)
         return [
             (tables.heading(cells.race(*place)), tables.comparison_table(rows.to_dict("records")))
             for place, rows in races

@@ -12,10 +12,10 @@ import jinja2
 import pandas as pd
 from markupsafe import Markup
 
-from sims.atomic import write_atomically
 from sims.errors import InputError
 from sims.protocol import Chart
 from sims.report.numbers import as_texts
+from sims.tables.atomic import write_atomically
 
 _MOST_ROWS, _MOST_COLUMNS = 1000, 50
 

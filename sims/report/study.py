@@ -12,8 +12,9 @@ from sims.plots.gallery import exhibits
 from sims.report import tables
 from sims.report.numbers import number
 from sims.report.page import Folded, Picture, Remark, Subheading, write_page
-from sims.verdicts.cells import Cell, Cells
-from sims.verdicts.comparisons import comparison
+from sims.results.cells import Cell, Cells
+from sims.results.exponents import exponents as fitted_exponents
+from sims.results.verdicts import comparison
 
 _MOST_FIGURES, _MOST_BYTES = 60, 3_500_000
 _MOST_FOR_ALL_PAIRS = 12
@@ -30,7 +31,7 @@ def write_report(cells: Cells, path: Path, folder: Path | None) -> None:
     result = cells.result
     pictures, left_out = _pictures(cells, folder)
     rankings = {race[0].place: (race, rows) for race, rows in tables.ranked_races(cells)}
-    exponents = dict(iter(result.exponents().groupby("problem", sort=False)))
+    exponents = dict(iter(fitted_exponents(cells).groupby("problem", sort=False)))
     sections = [("", list(_opening(cells, left_out)))]
     if len(result.failures):
         text = "These cells raised an error, and are in no ranking."

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from sims.report.numbers import number, with_interval
-from sims.verdicts import comparisons
-from sims.verdicts.cells import Cell, Cells
+from sims.results import verdicts
+from sims.results.cells import Cell, Cells
 
 Headed = list[tuple[str, pd.DataFrame]]
 INTERVAL = "95% interval"
@@ -21,7 +21,7 @@ def rankings(cells: Cells) -> Headed:
 
 def ranked_races(cells: Cells) -> list[tuple[list[Cell], list[Any]]]:
     """Each race with its rows of ``Result.ranking``."""
-    rows = comparisons.ranking(cells).itertuples(index=False)
+    rows = verdicts.ranking(cells).itertuples(index=False)
     return [(race, list(itertools.islice(rows, len(race)))) for race in cells.races()]
 
 
@@ -100,7 +100,7 @@ def exponent_table(exponents: pd.DataFrame) -> pd.DataFrame:
 def mean_rank_table(cells: Cells) -> pd.DataFrame:
     rows = [
         (row.policy, f"{row.mean_rank:.2f}", number(row.wins, 3), str(row.problems))
-        for row in comparisons.mean_ranks(cells).itertuples()
+        for row in verdicts.mean_ranks(cells).itertuples()
     ]
     columns = ["policy", "mean rank", "wins", "problems"]
     return _table(rows, columns, numeric=columns[1:])

@@ -7,9 +7,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from sims.blaming import blaming
 from sims.components import Component
 from sims.errors import InputError
+from sims.plugins.error_lines import blamed_on
 from sims.studies.families import families, unknown
 from sims.studies.plugin_files import PluginFiles
 
@@ -22,7 +22,7 @@ def find_class(
     """The subclass of ``base`` that ``use`` names. A file is relative to ``folder``."""
     file, _, name = use.rpartition(":")
     if file.endswith(".py"):
-        with blaming(f"cannot load {file}"):
+        with blamed_on(f"cannot load {file}"):
             module = (files or PluginFiles()).load(folder / Path(file).expanduser())
     elif (parts := _IMPORT_PATH.fullmatch(use)) and not use.endswith(".py"):
         module, name = _imported(use, parts[1], folder), parts[2]
@@ -55,7 +55,7 @@ def _imported(use: str, name: str, folder: Path) -> ModuleType:
         raise InputError(f"{use} is not a subclass of sims.Component, so it cannot be built")
     if package not in families().values() and (folder / f"{name}.py").is_file():
         raise InputError(f"write {use!r} as '{name}.py:{use[len(name) + 1 :]}'")
-    with blaming(f"cannot import {name}"):
+    with blamed_on(f"cannot import {name}"):
         try:
             return importlib.import_module(name)
         except ModuleNotFoundError as error:

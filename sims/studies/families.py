@@ -1,4 +1,4 @@
-"""What installed families bring: studies, a template and reference values.
+"""What installed families bring: studies, a template, trial problems and reference values.
 
 A family is a package named under the ``regretlab.families`` entry point. Finding its files
 imports none of its heavy modules.
@@ -10,11 +10,12 @@ import functools
 import importlib
 import importlib.metadata
 import importlib.util
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from sims.errors import InputError
-from sims.reproductions import Reproduced
+from sims.studies.reproductions import Reproduced
 
 
 @functools.cache
@@ -22,6 +23,10 @@ def families() -> dict[str, str]:
     """Each family's package, by the family's name."""
     points = importlib.metadata.entry_points(group="regretlab.families")
     return dict(sorted((point.name, point.module) for point in points))
+
+
+def usual_family() -> str:
+    return importlib.metadata.entry_points(group="regretlab.defaults")["family"].module
 
 
 def bundled_studies() -> dict[str, Path]:
@@ -34,11 +39,19 @@ def templates() -> dict[str, Path]:
 
 
 def reproductions() -> dict[str, Callable[[], Iterable[Reproduced]]]:
-    found: dict[str, Callable[[], Iterable[Reproduced]]] = {}
-    for name, folder in _folders():
-        if (folder / "reproductions.py").is_file():
-            found |= importlib.import_module(f"{families()[name]}.reproductions").REPRODUCTIONS
-    return found
+    modules = _modules("reproductions")
+    return {name: each for module in modules for name, each in module.REPRODUCTIONS.items()}
+
+
+def trial_problems(policy: Any) -> list[Any]:
+    """The small problems, with horizons, that its family tries a policy on."""
+    if hasattr(policy, "trial_problems"):  # a family in one file
+        return list(policy.trial_problems())
+    packages = {cls.__module__.partition(".")[0] for cls in type(policy).__mro__}
+    for module in _modules("trials", packages):
+        if trials := module.trial_problems(policy):
+            return list(trials)
+    raise InputError(f"{policy.label} has no trial problems: pass trials")
 
 
 def description(text: str) -> str:
@@ -55,6 +68,13 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     hint = f"did you mean {spellings[near[0]]!r}?" if near else ""
     hint = hint or f"there are: {', '.join(known) or 'none'}"
     return InputError(f"no {what} is called {name!r}; {hint}")
+
+
+def _modules(name: str, among: Container[str] | None = None) -> Iterator[Any]:
+    for family, folder in _folders():
+        package = families()[family]
+        if (folder / f"{name}.py").is_file() and (not among or package.partition(".")[0] in among):
+            yield importlib.import_module(f"{package}.{name}")
 
 
 def _folders() -> Iterator[tuple[str, Path]]:

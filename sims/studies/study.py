@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sims import limits
-from sims.blaming import blaming
+from sims.engine import limits
+from sims.engine.agenda import Agenda, checked_horizons, checked_precision, plan
 from sims.engine.entrants import Labelled
-from sims.engine.planning import Plan, checked_horizons, checked_precision, plan
-from sims.engine.running import carry_out
+from sims.engine.race import carry_out
 from sims.engine.sweeps import check_names
 from sims.errors import InputError
+from sims.plugins.error_lines import blamed_on
 from sims.protocol import Policy, Problem
-from sims.result import Result
-from sims.studies.building import Builder
+from sims.results.result import Result
+from sims.studies.builder import Builder
 from sims.studies.families import bundled_studies, description, unknown
 
 _SETTINGS = ("horizon", "runs", "seed", "precision")
@@ -37,7 +37,7 @@ class Study:
         overrides = {name: options.pop(name) for name in (*_SETTINGS, "compiled") & options.keys()}
         return carry_out(self.plan(**overrides), **options)
 
-    def plan(self, compiled: bool | None = None, **overrides: Any) -> Plan:
+    def plan(self, compiled: bool | None = None, **overrides: Any) -> Agenda:
         settings = dict.fromkeys(_SETTINGS) | {"seed": 0} | self.settings
         if overrides.get("precision") is not None and settings["precision"] is None:
             settings["runs"] = None  # the file's number was no cap
@@ -50,7 +50,7 @@ class Study:
 def load_study(study: str | os.PathLike[str]) -> Study:
     """Read a TOML file, or the bundled study of that name. This runs the plug-ins that it names."""
     path = _find(Path(study))
-    with blaming(str(path)):
+    with blamed_on(str(path)):
         text = _text(path)
         try:
             table = tomllib.loads(text)
@@ -102,7 +102,7 @@ def _entries(builder: Builder, study: dict[str, Any], kind: str, base: type) -> 
     entries = []
     for number, table in enumerate(tables, start=1):
         label = table.pop("label", None)
-        with blaming(f"{kind} {number}" + (f" ({label})" if label else "")):
+        with blamed_on(f"{kind} {number}" + (f" ({label})" if label else "")):
             if not isinstance(label, str | None):
                 raise InputError("label should be text, in quotes")
             try:

@@ -2,11 +2,11 @@ from .dialect import Dialect as Dialect
 from .kinds import Kind as Kind
 from .options import Names as Names
 from .options import ReadOptions as ReadOptions
-from .reading import as_table as as_table
-from .reading import opened as opened
-from .reading import read_table as read_table
+from .reader import as_table as as_table
+from .reader import opened as opened
+from .reader import read_table as read_table
 from .roles import Roles as Roles
 from .table import Table as Table
 from .text import read_text as read_text
-from .writing import write_atomically as write_atomically
-from .writing import write_table as write_table
+from .writer import write_atomically as write_atomically
+from .writer import write_table as write_table

@@ -7,7 +7,7 @@ import pytest
 import active
 
 FOLDERS = ["learners", "mixtures", "pools", "strategies"]
-MODULES = ["active.labeller"] + [
+MODULES = ["active.live"] + [
     f"active.{folder}.{module.name}"
     for folder in FOLDERS
     for module in pkgutil.iter_modules([f"{active.__path__[0]}/{folder}"])

@@ -109,7 +109,7 @@ def test_a_large_model_is_accurate_on_uneven_columns_or_refuses_them():
 
 
 def test_standing_still_is_no_sign_to_stop_while_a_class_has_few_labels():
-    from active.suggesting.choosing import describe
+    from active.commands.choice import describe
 
     y = np.arange(400) % 4 == 0
     labeller = active.Labeller(10.0 * y[:, None]).teach(range(32), y[:32])

@@ -6,10 +6,10 @@ from scipy import optimize, special, stats
 
 import bandits
 import sims
-from bandits.divergences import beta_upper_quantile, kl_upper
-from bandits.elimination import Elimination
+from bandits.policies.bases.divergences import beta_upper_quantile, kl_upper
+from bandits.policies.bases.elimination import Elimination
 from bandits.reproductions import finite_arms, reference_rows, reproduce_row
-from bandits.rounding import ceil_power, floor_power
+from sims.numerics.powers import ceil_power, floor_power
 from tests.bandits import naive
 
 NEEDS_A_POLICY = (bandits.FirstArms, bandits.GrowingArms, bandits.Doubling)

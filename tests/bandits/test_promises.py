@@ -8,7 +8,7 @@ import pytest
 
 import bandits
 import sims
-from bandits import index_policy
+from bandits.policies.bases import index_policy
 from tests.bandits import naive
 from tests.bandits.test_wrappers import Forward
 

@@ -1,4 +1,4 @@
-"""The skip, the sweep and thinning draw differently from a plain loop, but with the same law."""
+"""The skip, the descent and thinning draw differently from a plain loop, but with the same law."""
 
 import functools
 from dataclasses import dataclass

@@ -8,8 +8,9 @@ import pytest
 
 import bandits
 import sims
-from bandits.policy import UNTIL_FAILURE
-from bandits.shortcuts.sweep import Sweep, new_sweep
+from bandits.problems.arms import Arms
+from bandits.protocol import UNTIL_FAILURE
+from bandits.shortcuts.descent import Descent, new_descent
 
 
 @dataclass(frozen=True)
@@ -86,15 +87,18 @@ def test_shortlist_makes_the_pulls_of_a_naive_loop_on_the_same_streams():
     np.testing.assert_allclose(ours, np.cumsum(regret)[sims.checkpoints(horizon) - 1], rtol=1e-12)
 
 
-@np.errstate(over="ignore")  # the tapes' hash wraps round
+@np.errstate(over="ignore")  # the stacks' hash wraps round
 @pytest.mark.parametrize("budget", [10**6, 40])
 @pytest.mark.parametrize("seed", range(3))
-def test_a_sweep_stops_where_pulling_in_order_does_or_changes_nothing(seed, budget):
+def test_a_descent_stops_where_pulling_in_order_does_or_changes_nothing(seed, budget):
     arms, rng = 60, np.random.default_rng(seed)
     means = rng.random(arms)
     policy = bandits.BernoulliArms(means).bind(bandits.UCB1(), 10**6).policy
     pulls, wins = np.full(arms, 3.0), rng.binomial(3, means).astype(float)
-    state, sweep = policy.start(arms), new_sweep(means, pulls.astype(int), arms, rng)
+    state, descent = (
+        policy.start(arms),
+        new_descent(None, Arms(means, pulls.astype(int), arms, None), rng),
+    )
     for arm in range(arms):
         policy.learn(state, arm, 3, wins[arm], wins[arm], rng)
 
@@ -102,38 +106,38 @@ def test_a_sweep_stops_where_pulling_in_order_does_or_changes_nothing(seed, budg
         return wins / pulls + np.sqrt(2 * math.log(pulls.sum()) / pulls)
 
     level = indices().max() - 1.4
-    made = sweep.try_out(policy, state, 0, 3 * arms, 1.4, budget)
-    sweep.settle(policy, state, 0, made > 0, rng)
+    made = descent.try_out(policy, state, 0, 3 * arms, 1.4, budget)
+    descent.settle(policy, state, 0, made > 0, rng)
     while budget > 40 and indices().max() >= level:
         arm = indices().argmax()
-        wins[arm] += sweep.reward(arm, int(pulls[arm]))
+        wins[arm] += descent.reward(arm, int(pulls[arm]))
         pulls[arm] += 1
     assert made == (pulls.sum() - 3 * arms if budget > 40 else -1)
-    assert made > 300 or (sweep.seen > 3).any()
+    assert made > 300 or (descent.seen > 3).any()
     np.testing.assert_array_equal(state.tallies.pulls, pulls)
     np.testing.assert_array_equal(state.tallies.totals, wins)
 
 
 @np.errstate(over="ignore")
-def test_a_reward_that_a_sweep_has_looked_at_is_never_drawn_again(monkeypatch):
-    """Sweeps are given up for their rewards, so fresh ones would be biased, too little to see."""
-    means, sweeps, looked, redrawn = np.linspace(0.01, 0.99, 50), [], set(), []
-    reward, draw_many = Sweep.reward, bandits.Bernoulli.draw_many
+def test_a_reward_that_a_descent_has_looked_at_is_never_drawn_again(monkeypatch):
+    """Descents are given up for their rewards, so fresh ones would be biased, too little to see."""
+    means, descents, looked, redrawn = np.linspace(0.01, 0.99, 50), [], set(), []
+    reward, draw_many = Descent.reward, bandits.Bernoulli.draw_many
 
     def look(self, arm, pull):
-        sweeps.append(self)
+        descents.append(self)
         looked.add((arm, pull))
         return reward(self, arm, pull)
 
     def draw(self, mean, pulls, rng):
         arm = means.searchsorted(mean)
-        redrawn.append(bool(sweeps) and (arm, sweeps[0].positions[arm]) in looked)
+        redrawn.append(bool(descents) and (arm, descents[0].positions[arm]) in looked)
         return draw_many(self, mean, pulls, rng)
 
-    monkeypatch.setattr(Sweep, "reward", look)
+    monkeypatch.setattr(Descent, "reward", look)
     monkeypatch.setattr(bandits.Bernoulli, "draw_many", draw)
     curves(bandits.BernoulliArms(means), bandits.UCB1(), 6000, runs=1, compiled=False)
-    assert len(sweeps) > len(looked) > 0  # some were given up, and read again
+    assert len(descents) > len(looked) > 0  # some were given up, and read again
     assert not any(redrawn)
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import experts
 import sims
-from experts.command import blend
+from experts.commands.blend import blend
 from sims.tables import write_table
 
 RULES = {

@@ -6,7 +6,7 @@ from sklearn import metrics
 
 import experts
 import sims
-from experts.losses import as_loss
+from experts.panels.losses import as_loss
 from tests.experts import samples
 
 RNG = np.random.default_rng(0)

@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 import sims
-from sims import storage
-from sims.locking import locked
+from sims.command.lock import locked
+from sims.results import storage
 from sims.tables import read_table
 from tests.sims.engine.family import Broken, Walk
 from tests.sims.toys import Coin, Guesser

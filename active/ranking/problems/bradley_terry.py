@@ -5,9 +5,9 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from active.ranking.problems.loop import MOST_SIMULATED, RankingProblem
-from active.ranking.sorting import order_by
+from active.ranking.loop import MOST_SIMULATED, RankingProblem
 from sims import Floats
+from sims.numerics.selection import order_by
 
 
 @dataclass(frozen=True)

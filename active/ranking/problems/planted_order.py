@@ -4,11 +4,11 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from active.ranking.problems.loop import MOST_SIMULATED, RankingProblem
+from active.ranking.loop import MOST_SIMULATED, RankingProblem
 from sims import Floats, Positive
-from sims.hashing import GOLDEN, mixed
+from sims.numerics.draws import GOLDEN, draw_below, mixed
 
-_DRAWS = 2.0**53
+_DRAWS = 2**53
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class PlantedOrder(RankingProblem):
         return self.flips + (0.5 - self.flips) * nearness
 
     def draw(self, rng: np.random.Generator) -> int:
-        return int(rng.random() * _DRAWS)
+        return draw_below(_DRAWS, rng)
 
     def upset(self, hidden: int, ahead: int, behind: int) -> float:
         chance = self.flips if self.blur is None else self.chances[np.uint64(behind - ahead)]

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import PlainValidator
 
-from active.ranking.ordering import best_order, square_table
-from active.ranking.problems.loop import RankingProblem
+from active.ranking.linear_ordering import best_order, square_table
+from active.ranking.loop import RankingProblem
 from sims import File, Floats, InputError, Match, derived, tables
 from sims.tables.options import ReadOptions, keep_notes
 

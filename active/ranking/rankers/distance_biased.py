@@ -3,13 +3,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from active.arithmetic.selecting import first_numbers
 from active.ranking.answers import Answers
 from active.ranking.gibbs import Chain, new_chain
 from active.ranking.opponents import after_moves
-from active.ranking.ranker import Ranker, fitted_order
-from active.ranking.sorting import order_by, shuffle, space_evenly
+from active.ranking.orders import space_evenly
+from active.ranking.protocol import Ranker, fitted_order
 from sims import Count, Ints, Probability, borrowed, compile_options
+from sims.numerics.draws import shuffle
+from sims.numerics.selection import first_numbers, order_by
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from active.arithmetic.selecting import draw_below, first_numbers
 from active.ranking.answers import Answers
-from active.ranking.ranker import Ranker
+from active.ranking.protocol import Ranker
 from sims import Ints, State, borrowed, compile_options
+from sims.numerics.draws import draw_below
+from sims.numerics.selection import first_numbers
 
 
 @dataclass

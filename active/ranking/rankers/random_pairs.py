@@ -2,11 +2,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from active.arithmetic.selecting import draw_below
 from active.ranking.answers import Answers
 from active.ranking.opponents import after_moves, opponents_in
-from active.ranking.ranker import Ranker, fitted_order
+from active.ranking.protocol import Ranker, fitted_order
 from sims import Ints
+from sims.numerics.draws import draw_below
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import numpy as np
 
 from active.ranking.answers import Answers
 from active.ranking.opponents import after_moves, opponents_in
-from active.ranking.ranker import fitted_order
+from active.ranking.protocol import fitted_order
 from active.ranking.rankers.quicksort import QuickSort, Sort
 from sims import Ints
 

@@ -5,15 +5,16 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from active.arithmetic.selecting import draw_below
 from active.ranking.answers import Answers
 from active.ranking.exact import reorder_exactly
 from active.ranking.opponents import Opponents, no_opponents
-from active.ranking.ranker import Ranker
+from active.ranking.orders import middle_third, space_evenly
+from active.ranking.protocol import Ranker
 from active.ranking.rankers.quicksort import Sort, new_sort
 from active.ranking.rankers.random_pairs import request_at_random
-from active.ranking.sorting import middle_third, order_by, space_evenly
 from sims import Ints, OpenProbability, State, borrowed, compile_options
+from sims.numerics.draws import draw_below
+from sims.numerics.selection import order_by
 
 _ROUNDS = 6  # at each depth: one to test for chaos, then the moves, with fresh samples for each
 _SHARE = 0.07  # of the remaining budget, for each round of moves: the first cuts matter most

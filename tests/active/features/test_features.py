@@ -14,8 +14,8 @@ from sklearn.preprocessing import OneHotEncoder
 import active
 import sims
 from active.features.inputs import encode
-from active.features.scaling import source_of
-from active.rows import as_matrix
+from active.features.rows import as_matrix
+from active.features.scalers import source_of
 from tests.active.tables import Spy, curve, run
 
 

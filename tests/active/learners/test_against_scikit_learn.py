@@ -72,8 +72,8 @@ def test_logistic_recovers_from_a_label_that_it_thought_impossible():
 
 
 def test_two_classes_seen_of_many_give_the_binary_model():
-    from active.labelled import no_labels
-    from active.rows import as_rows
+    from active.features.rows import as_rows
+    from active.learners.labelled import no_labels
 
     (X, y), learner, labelled = blobs(2), active.Logistic(), no_labels(40, 4)
     model = learner.start(as_rows(X), 4, None)

@@ -6,8 +6,8 @@ from scipy import sparse, special, stats
 
 import active
 import sims
+from active.features.rows import as_rows
 from active.learners.clifford_layers import gradient, product_signs
-from active.rows import as_rows
 
 ALGEBRAS = [(0, 0), (0, 1), (0, 2), (1, 1), (3, 0), (1, 3)]
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.sparse import csr_matrix
 
 import active
-from active.rows import as_rows
+from active.features.rows import as_rows
 from tests.active.tables import blobs
 
 MIXTURES = [active.KMeans(3), active.GaussianMixture(3), active.DirichletProcess(3)]

@@ -14,7 +14,7 @@ from sklearn.svm import SVC
 import active
 import sims
 from active.features.duplicates import group_duplicates
-from active.simulation.splitting import split
+from active.pools.split import split
 from tests.active.tables import Spy, blobs, curve, run, standardised
 
 
@@ -156,7 +156,7 @@ def test_learners_in_one_race_share_one_reference():
 def test_a_large_pool_is_held_in_single_precision(monkeypatch):
     X, y = blobs(2, rows=200)
     double, spy = curve(run(active.Pool(X + 1e9, y), active.Margin(), 30), "error"), Spy()
-    monkeypatch.setattr("active.features.scaling.MOST_CELLS_IN_DOUBLE", 100)
+    monkeypatch.setattr("active.features.scalers.MOST_CELLS_IN_DOUBLE", 100)
     np.testing.assert_allclose(curve(run(active.Pool(X + 1e9, y), spy, 30), "error"), double)
     assert spy.views[0].rows.values.dtype == np.float32
 

@@ -6,7 +6,7 @@ import pytest
 
 import active
 import sims
-from active.ranking import ordering
+from active.ranking import linear_ordering as ordering
 from active.ranking.exact import reorder_exactly
 from tests.active.ranking import naive
 

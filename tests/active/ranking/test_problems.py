@@ -8,7 +8,7 @@ from scipy import special, stats
 
 import active
 import sims
-from active.ranking.problems import scoring
+from active.ranking.problems import costs as scoring
 from tests.active.ranking import naive
 from tests.active.tables import Log
 

@@ -2,7 +2,7 @@ import pytest
 
 import sims
 from active.sequences.conll import read_sentences
-from active.sequences.suggesting import suggest_sentences
+from active.sequences.suggestions import suggest_sentences
 
 pytest.importorskip("pycrfsuite")
 

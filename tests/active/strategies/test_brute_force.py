@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics.pairwise import cosine_similarity
 
 import active
-from active.labelled import no_labels
+from active.learners.labelled import no_labels
 from active.strategies.boosting import resample, reweigh
 from tests.active.tables import blobs, counts, taught
 

@@ -8,9 +8,9 @@ import pytest
 
 import active
 import sims
-from active.rows import as_rows
-from active.simulation.examining import errors
-from active.view import new_view
+from active.features.rows import as_rows
+from active.pools.scores import errors
+from active.strategies.view import new_view
 from tests.active.tables import standardised
 
 STRATEGIES = {

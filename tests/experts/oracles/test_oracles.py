@@ -7,7 +7,7 @@ from sklearn.linear_model import QuantileRegressor
 
 import experts
 import sims
-from experts.losses import as_loss
+from experts.panels.losses import as_loss
 from tests.experts import samples
 
 

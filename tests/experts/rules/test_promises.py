@@ -10,7 +10,7 @@ import pytest
 
 import experts
 import sims
-from experts.blending.naming import built_in_rules
+from experts.commands.names import built_in_rules
 from tests.experts import samples
 
 RULES = [cls() for cls in built_in_rules().values()]

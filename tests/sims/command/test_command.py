@@ -10,7 +10,7 @@ import pytest
 
 import sims
 from sims.command import main, reproduce
-from sims.locking import locked
+from sims.command.lock import locked
 from tests.sims.engine.family import assert_same_numbers, count_runs, watch_blocks
 
 ROOT = Path(__file__).parents[3]

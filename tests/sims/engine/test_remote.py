@@ -107,7 +107,7 @@ def test_a_dask_cluster_gives_the_same_numbers_though_a_worker_is_killed(
     result = sims.run(**study, compiled=False, executor=client.get_executor())
     assert killed[0] > 0
     assert victim not in client.run(os.getpid).values()
-    assert not any(isinstance(answer, list) for answer in answers)  # nobody asked for a parcel
+    assert not any(isinstance(answer, list) for answer in answers)  # nobody asked for a payload
     monkeypatch.setattr(time, "sleep", lambda seconds: None)
     assert_same_numbers(result, sims.run(**study, compiled=False))
 

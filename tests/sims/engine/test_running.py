@@ -9,8 +9,8 @@ import scipy.stats
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import sims
-from sims import limits
-from sims.engine import scheduling
+from sims.engine import limits
+from sims.engine import schedule as scheduling
 from sims.engine.tally import QUANTILES
 from sims.engine.workers import Workers
 from tests.sims.engine.family import Bound, Broken, Walk, assert_same_numbers, watch_blocks

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import sims
+from sims.command.lock import locked
 from sims.engine import store
 from sims.engine.workers import Workers
-from sims.locking import locked
 from tests.sims.engine.family import Walk, assert_same_numbers, count_runs, watch_blocks
 from tests.sims.toys import Coin, Guesser
 

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sims
-from sims import limits
+from sims.engine import limits
 from sims.studies.families import bundled_studies, templates
 from tests.sims.engine.family import assert_same_numbers
 from tests.sims.toys import Coin, Guesser

@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 import sims
-from sims.verdicts import comparisons
-from sims.verdicts.cells import Cells
+from sims.results import verdicts
+from sims.results.cells import Cells
 from tests.sims.results import cell, result_of
 
 
@@ -52,7 +52,7 @@ def test_equal_policies_are_seldom_told_apart(rng):
     for _ in range(400):
         values = rng.lognormal(size=(8, 100))
         template.finals["value"], template.scores["mean"] = values.ravel(), values.mean(axis=1)
-        wrong += "worse" in set(comparisons.ranking(Cells(template))["verdict"])
+        wrong += "worse" in set(verdicts.ranking(Cells(template))["verdict"])
     assert wrong <= 0.05 * 400
 
 

@@ -3,7 +3,7 @@ from scipy import stats
 
 import bandits
 import sims
-from sims.verdicts.estimates import mean_of
+from sims.results.estimates import mean_of
 
 
 def test_intervals_cover_real_regret_at_100_runs():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import signal, stats
 
-from sims.verdicts.estimates import linearised, mean_of, total_of
+from sims.results.estimates import linearised, mean_of, total_of
 
 # Each law's sampler and mean, and the least coverage that docs/results.md leads one to expect.
 LAWS = {

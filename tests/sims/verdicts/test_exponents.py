@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from sims.verdicts.cells import Cells
-from sims.verdicts.exponents import exponent, over_horizons
+from sims.results.cells import Cells
+from sims.results.exponents import exponent, over_horizons
 from tests.sims.results import cell, result_of
 
 HORIZONS = np.array([100, 1000, 30_000])

@@ -1,1 +1,0 @@
-"""The inner loops that learners and strategies share."""

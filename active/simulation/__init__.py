@@ -1,1 +1,0 @@
-"""One run on a pool: the split, the loop and the scores."""

@@ -1,0 +1,93 @@
+"""Base of the committees: how much their members disagree."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+import sims
+from active.protocol import Strategy, StrategySetting
+from sims import Floats
+from sims.compiling.accelerated import accelerated
+from sims.numerics.exponentials import entropy
+from sims.numerics.maxima import argmax
+
+
+@dataclass
+class Ballot(sims.State):
+    """The members' weighted opinions so far, on each candidate."""
+
+    consensus: Floats  # summed votes, probabilities or predictions
+    spreads: Floats  # summed entropies, or for regression squares about the mean
+    total: float
+    counts_votes: bool
+
+    def hear(self, estimates: Floats, weight: float) -> None:
+        _hear(self, estimates, weight)
+        self.total += weight
+
+    def disagreements(self) -> Floats:
+        return _disagreements(self)
+
+
+@dataclass(frozen=True)
+class Voting(Strategy):
+    """Asks about the row on which a committee of ``size`` models disagrees most.
+
+    ``disagreement`` is "vote", the entropy of the members' votes; "kl", their mean divergence
+    from the consensus; or "js", the entropy of the consensus less their mean entropy
+    (Jensen-Shannon). The last two are the same number by two formulas. For regression it is
+    always the variance of the members' predictions.
+    """
+
+    size: Annotated[int, Field(ge=2, le=10_000)] = 10
+    disagreement: Literal["vote", "kl", "js"] = "vote"
+
+    def ballot(self, candidates: int, classes: int) -> Ballot:
+        consensus = np.zeros((candidates, max(classes, 1)))
+        return Ballot(consensus, np.zeros(candidates), 0.0, self.disagreement == "vote")
+
+    def bind(self, setting: StrategySetting) -> Self:
+        learner = setting.learner
+        if learner.is_classifier and self.disagreement != "vote":
+            need, remedy = "a learner with probabilities", 'use disagreement="vote"'
+            self.require(learner.gives_probabilities, need, learner, remedy)
+        return self
+
+    def seconds(self, setting: StrategySetting) -> float:
+        return self.size * (setting.learner.update_seconds(setting) + super().seconds(setting))
+
+
+@accelerated
+def _hear(ballot: Ballot, estimates: Floats, weight: float) -> None:
+    ballot, estimates = sims.borrowed(ballot), sims.borrowed(estimates)
+    consensus, total = ballot.consensus, ballot.total
+    for i in range(len(estimates)):
+        if estimates.shape[1] == 1:
+            gap = estimates[i, 0] - consensus[i, 0] / total if total else 0.0
+            ballot.spreads[i] += gap * gap * weight * total / (total + weight)
+            consensus[i, 0] += weight * estimates[i, 0]
+        elif ballot.counts_votes:  # a tied member splits its vote
+            top, level = estimates[i, argmax(estimates[i])], 0
+            for k in range(estimates.shape[1]):
+                level += estimates[i, k] == top
+            for k in range(estimates.shape[1]):
+                consensus[i, k] += (estimates[i, k] == top) * weight / level
+        else:
+            ballot.spreads[i] += weight * entropy(estimates[i])
+            for k in range(estimates.shape[1]):
+                consensus[i, k] += weight * estimates[i, k]
+
+
+@accelerated
+def _disagreements(ballot: Ballot) -> Floats:
+    ballot = sims.borrowed(ballot)
+    count, classes = ballot.consensus.shape
+    scores, shares = np.empty(count), np.empty(classes)
+    for i in range(count):
+        for k in range(classes):
+            shares[k] = ballot.consensus[i, k] / ballot.total
+        spread = ballot.spreads[i] / ballot.total
+        scores[i] = spread if classes == 1 else max(entropy(shares) - spread, 0.0)
+    return scores

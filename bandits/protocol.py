@@ -1,0 +1,124 @@
+"""What a bandit policy is."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, TypeAlias
+
+from numpy.random import Generator
+
+import sims
+from bandits.problems.rewards import Rewards
+from bandits.setting import Setting
+from sims import InputError, PluginError
+from sims.engine.limits import HORIZON
+from sims.plugins.origins import is_plugin
+
+# An arm, how many times in a row to pull it, and any of the flags below.
+Plan: TypeAlias = tuple[int, int, int]
+NEW_ARM = 1  # first put a new arm from the reservoir under this number, dropping the old one
+UNTIL_FAILURE = 2  # stop after the first reward of 0
+
+_NOT_BOUND = (
+    "this policy must be bound to a problem first: make it a parameter of the policy that calls "
+    "it, or use bandits.Live"
+)
+
+
+@dataclass(frozen=True)
+class Binding(sims.Component):
+    """What binding.py found out about a policy, for the loop and the shortcuts."""
+
+    is_done: bool = False
+    sample: int = 0  # arms to draw from a reservoir before the first pull
+    draws_arms: bool = True  # it may go beyond its sample
+    rewards_can_be_negative: bool = True
+    rewards_are_binary: bool = False
+    reward_range: tuple[float, float] = (0.0, 1.0)  # as the policy sees them
+
+
+@dataclass(frozen=True)
+class Policy(sims.Policy):
+    """Base of bandit policies: write ``start``, ``choose`` and ``update``.
+
+    Arms are numbered from 0, and ``t`` is the number of pulls so far. With infinitely many arms,
+    choosing the first unused number draws a new arm. A policy that is a parameter of this one is
+    bound along with it.
+    """
+
+    def start(self, arms: int) -> Any:
+        """The state of a new run: an array, a tuple of arrays or a ``sims.State``."""
+        return None
+
+    def choose(self, state: Any, t: int, rng: Generator) -> int:
+        """The arm to pull next."""
+        if self._has_own_plan:
+            arm, _, flags = self.plan(state, t, 1, rng)
+            if flags & NEW_ARM:
+                raise PluginError("a plan with NEW_ARM is no choice: call plan and learn instead")
+            return int(arm)
+        raise PluginError(_NOT_BOUND)
+
+    def update(self, state: Any, arm: int, reward: float) -> None:
+        """Take in what ``arm`` paid."""
+        if self._has_own_learn:
+            self.learn(state, arm, 1, float(reward), float(reward) ** 2, None)  # type: ignore[arg-type]
+
+    # The rest is optional.
+
+    works_on: ClassVar[Literal["finite", "infinite", "both"]] = "finite"
+    # Rewards are rescaled from the problem's stated range to what is needed, or refused.
+    # "unit" is [0, 1]; "sub-gaussian" is that, or a standard deviation of 1/2.
+    needs_rewards: ClassVar[Literal["any", "sub-gaussian", "unit", "bernoulli"]] = "any"
+    takes_new_arms: ClassVar[bool] = False  # it has ``open_arms``, so it suits GrowingArms
+    follows_its_own_choices: ClassVar[bool] = False  # it cannot learn from pulls it did not plan
+
+    def plan(self, state: Any, t: int, limit: int, rng: Generator) -> Plan:
+        """In place of ``choose``, to commit to from 1 to ``limit`` pulls of one arm."""
+        arm = self.choose(state, t, rng)
+        if arm != int(arm):
+            raise PluginError("the policy chose arm {}, which is not a whole number", arm)
+        return int(arm), 1, 0
+
+    def learn(
+        self, state: Any, arm: int, pulls: int, total: float, squares: float, rng: Generator
+    ) -> None:
+        """In place of ``update``: the sum, and the sum of squares, of a plan's rewards."""
+        self.update(state, arm, total)
+
+    def open_arms(self, state: Any, arms: int) -> None:
+        """Choose only among the first ``arms`` arms. Called before any pull, then rising."""
+
+    def recommend(self, state: Any, rng: Generator) -> int:
+        """The arm to name as the best; -1 leaves it to the count of pulls."""
+        return -1
+
+    # What follows is not for subclasses.
+
+    binding: ClassVar[Binding] = Binding()
+    _bypassed_by: ClassVar = {"choose": ("plan",), "update": ("learn",)}
+
+    @property
+    def _has_own_plan(self) -> bool:
+        return type(self).plan is not Policy.plan
+
+    @property
+    def _has_own_learn(self) -> bool:
+        return type(self).learn is not Policy.learn
+
+    def _missing_method(self) -> str | None:
+        can_choose = type(self).choose is not Policy.choose or self._has_own_plan
+        return None if can_choose else "choose(self, state, t, rng)"
+
+    def _before_bind(self, owner: type, name: str) -> Any:
+        """One of ours plays unbound only where its own parameters are all that it needs."""
+        if is_plugin(owner):
+            return None
+        try:
+            bound = self.bind(Setting(None, HORIZON, Rewards(), is_held=True, is_sample=True))
+            value = vars(self)[name] = vars(bound)[name]
+        except (InputError, KeyError):
+            raise _NotBound(f"{self.label}: {_NOT_BOUND}") from None
+        return value
+
+
+class _NotBound(InputError, AttributeError):
+    pass

@@ -1,1 +1,0 @@
-"""Blending a table of forecasts, from arrays or from a file."""

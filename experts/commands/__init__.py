@@ -1,0 +1,1 @@
+"""``regretlab blend``: from a user's file, and perhaps a state, to a folder of results."""

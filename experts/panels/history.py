@@ -1,0 +1,147 @@
+"""Play a rule over rows of forecasts, learning each outcome only once it would be known."""
+
+import functools
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+import sims
+from experts.binding import bound
+from experts.loop import Game, play
+from experts.panels.arrays import Places
+from experts.panels.losses import Loss
+from experts.protocol import Rule
+from experts.rules.rounds import Round, new_round
+from experts.rules.voting_rule import VotingRule
+from experts.setting import Setting
+from sims import Floats, Ints
+from sims.compiling.primitives import read_only
+from sims.numerics.memory import read_row
+from sims.plugins.copies import following_the_seed, fresh
+from sims.plugins.mistakes import refuse_mistakes
+from sims.protocol import horizon_fact
+
+
+@dataclass
+class History(sims.State):
+    """Rows of forecasts, with what was made of them. It is the queue of their outcomes."""
+
+    forecasts: Floats
+    outcomes: Floats
+    predictions: Floats  # NaN until issued
+    weights: Floats
+    lessons: Ints  # the rows in the order of learning; empty where each is due at the next
+    due: Ints  # for each row, the one before which it is learnt
+    learnt: int = 0
+    loaded: int = -1  # the row that the round holds
+
+    def push(self, t: int, round: Round) -> None:
+        is_silent = round.sleepers == len(round.weights)
+        if math.isnan(self.predictions[t]) and not is_silent:
+            self.predictions[t] = round.prediction
+        for k in range(len(round.weights)):
+            self.weights[t, k] = math.nan if is_silent else round.weights[k] * round.awake[k]
+        self.loaded = t
+
+    def pop(self, game: Game, t: int, round: Round) -> bool:
+        while self.learnt < (len(self.lessons) or t):
+            row = self.lessons[self.learnt] if len(self.lessons) else self.learnt
+            if len(self.lessons) and self.due[row] > t:
+                break
+            self.learnt += 1
+            if math.isnan(self.outcomes[row]) or math.isnan(self.predictions[row]):
+                continue
+            if row != self.loaded:
+                read_row(round.forecasts, self.forecasts, row)
+                read_row(round.weights, self.weights, row)
+                if game.may_sleep:
+                    round.find_sleepers()
+            round.prediction, round.outcome = self.predictions[row], self.outcomes[row]
+            self.loaded = row
+            return True
+        return False
+
+
+@dataclass(frozen=True)
+class Rows(sims.Component):
+    """The panel whose state is a `History`. Outcomes come only through the queue."""
+
+    def advise(self, state: History, t: int, forecasts: Floats, rng: Generator) -> None:
+        read_row(forecasts, state.forecasts, t)
+
+    def reveal(self, state: History, t: int, round: Round, rng: Generator) -> float:
+        return math.nan
+
+
+def bound_to_rows(
+    rule: Rule, experts: int, loss: Loss, gradient: bool, horizon: int | None
+) -> Rule:
+    has_votes, facts = isinstance(rule, VotingRule), horizon_fact(horizon)
+    ready = bound(rule, Setting(experts, loss, bool(gradient), has_votes=has_votes, facts=facts))
+    refuse_mistakes(rule)
+    return ready
+
+
+@dataclass(frozen=True)
+class Series:
+    """Rows in the order in which they are forecast, group after group."""
+
+    forecasts: Floats
+    outcomes: Floats
+    has_sleepers: bool
+    edges: Ints  # where each group starts, and where the last one ends
+    due: Ints | None  # the row before which each outcome is learnt; None for the next one
+    issued: Floats | None = None  # predictions that are already out, NaN elsewhere
+    is_whole: bool = True  # no more rows will come, so the horizon is known
+
+    @property
+    def groups(self) -> list[slice]:
+        return list(map(slice, self.edges[:-1].tolist(), self.edges[1:].tolist()))
+
+
+def replay(
+    series: Series,
+    rule: Rule,
+    loss: Loss,
+    gradient: bool,
+    places: Places,
+    seed: int = 0,
+    compiled: bool = True,
+) -> tuple[Floats, Floats, bool]:
+    """The predictions, the weights, and whether the gradient trick was used."""
+    forecasts, outcomes, groups = series.forecasts, series.outcomes, series.groups
+    horizon = int(np.diff(series.edges).max()) if series.is_whole else None
+    ready = bound_to_rows(fresh(rule), forecasts.shape[1], loss, gradient, horizon)
+    for group in groups:
+        rule.check(forecasts[group], outcomes[group], places.among(range(group.start, group.stop)))
+    game = Game(Rows(), ready.setting.make_judge(), int(series.has_sleepers))
+    kernel: Any = sims.Kernel(_play_rows, game, ready, compiled=compiled)
+    predictions = np.full(len(outcomes), np.nan) if series.issued is None else series.issued.copy()
+    weights = np.empty(forecasts.shape)
+    rng, draws = np.random.default_rng(seed), rule.is_randomised()
+    first_state = rng.bit_generator.state
+    for group in groups:
+        if draws:  # a group's result does not depend on the others
+            rng.bit_generator.state = first_state
+        if not compiled:  # where a plug-in can change itself, or draw by itself
+            plain = functools.partial(_play_rows, game, fresh(ready, rng))
+            kernel = following_the_seed(plain, ready, rng)
+        if series.due is None:
+            lessons = due = np.zeros(0, np.int64)
+        else:
+            due = series.due[group] - group.start
+            lessons = due.argsort(kind="stable")
+        tables = read_only(forecasts[group]), read_only(outcomes[group])
+        outputs = predictions[group], weights[group]
+        with np.errstate(all="ignore"):  # as in compiled code
+            kernel((*tables, *outputs, lessons, due), rng)
+    return predictions, weights, ready.setting.uses_gradient
+
+
+def _play_rows(game: Game, rule: Rule, arrays: Any, rng: Generator) -> None:
+    history, experts = History(*arrays), rule.setting.experts
+    states = history, rule.start(experts), new_round(experts), history
+    play(game, rule, states, 0, len(history.outcomes), rng, rng)

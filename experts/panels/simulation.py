@@ -1,0 +1,97 @@
+"""A rule against a panel, as the engine runs it: each outcome is learnt at once, and scored."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+import sims
+from experts.loop import Game, play
+from experts.oracles.best_sequence import new_paths
+from experts.protocol import Rule
+from experts.rules.rounds import Round, new_round
+from sims import Floats
+from sims.numerics import vectors
+from sims.numerics.maxima import extremes
+from sims.numerics.memory import zeros
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_CHARTED, _MOST_KEPT = 2000, 40_000  # experts, and their weights in all
+
+
+@dataclass(frozen=True)
+class Simulation(Game, sims.Problem):
+    shifting: bool = False  # regret is against a sequence of experts
+
+    def simulate(self, policy: Rule, run: sims.Run) -> None:
+        experts, begun = policy.setting.experts, 0
+        paths = new_paths(experts, policy.setting.switches) if self.shifting else None
+        tally = Tally(run, zeros(experts), zeros(experts), paths)
+        state = self.panel.start(run.horizon, run.instance)
+        learnt, round = policy.start(experts), new_round(experts)
+        spacing = chart_spacing(len(run.steps), experts)
+        for point in range(len(run.steps)):
+            step = run.steps[point]
+            play(self, policy, (state, learnt, round, tally), begun, step, run.feedback, run.rng)
+            best = tally.paths.least() if self.shifting else _least(tally, round, self.may_sleep)
+            best, begun = 0.0 if policy.setting.members else best, step
+            run.scores[0, point], run.scores[1, point] = tally.total - best, tally.total
+            if len(run.scores) > 2:
+                run.scores[2, point] = policy.bound(learnt, step, best)
+            if len(run.details) and (len(run.steps) - 1 - point) % spacing == 0:
+                start = point // spacing * (1 + experts)
+                run.details[start] = step
+                for k in range(experts):
+                    run.details[start + 1 + k] = round.weights[k]
+
+    def charts(self, policy: Rule, first: Floats, mean: Floats) -> list[sims.Chart]:
+        return list(self.panel.charts(policy, first, mean))
+
+    def references(self, steps: sims.Ints) -> dict[str, Floats]:
+        return dict(self.panel.references(steps))
+
+    def tables(self, curves: "pd.DataFrame") -> dict[str, "pd.DataFrame"]:
+        return dict(self.panel.tables(curves))
+
+
+@dataclass
+class Tally(sims.State):
+    """A queue of one round, which adds up the losses."""
+
+    run: sims.Run
+    totals: Floats  # each expert's
+    ever_awake: Floats
+    paths: Any
+    total: float = 0.0  # the rule's
+    is_waiting: bool = False
+
+    def push(self, t: int, round: Round) -> None:
+        self.run.tick(t)
+        self.is_waiting = round.sleepers < len(self.totals)
+
+    def pop(self, game: Any, t: int, round: Round) -> bool:
+        if not self.is_waiting:
+            return False
+        if game.may_sleep:
+            vectors.add(self.ever_awake, round.awake)
+            # A sleeper is charged the rule's loss, which leaves the regret against it as it is.
+            round.stand_in(round.prediction)
+        self.total += game.judge.measure.value(round.prediction, round.outcome)
+        game.judge.measure.charge(self.totals, round.forecasts, round.outcome)
+        if game.shifting:
+            self.paths.extend(self.totals, t - 1)
+            vectors.scale(self.totals, 0.0)
+        self.is_waiting = False
+        return True
+
+
+def _least(tally: Tally, round: Round, may_sleep: int) -> float:
+    least = extremes(tally.totals, tally.ever_awake if may_sleep else round.awake)[0]
+    return least if least < np.inf else 0.0
+
+
+def chart_spacing(checkpoints: int, experts: int) -> int:
+    """A wide panel's weights are kept at every so many checkpoints, counting from the last."""
+    return checkpoints * experts // _MOST_KEPT + 1

@@ -1,0 +1,143 @@
+"""One round of the game, as simulations and blends both play it."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import sims
+from experts.panels.losses import Loss
+from sims import Floats
+from sims.numerics import vectors
+from sims.numerics.memory import zeros
+
+# A mean of equal forecasts can miss them by rounding. Rules that have no unit would take that
+# rounding for a signal, so numbers this close count as equal.
+_ROUNDING = 1e-14
+
+
+@dataclass
+class Round(sims.State):
+    """What a rule sees. ``choose`` writes ``weights``; the fields below it are for ``update``."""
+
+    forecasts: Floats  # a sleeper's is 0 in ``choose``, and the rule's own in ``update``
+    awake: Floats  # 1 or 0
+    weights: Floats
+    regrets: Floats  # the rule's loss less each expert's, 0 for a sleeper
+    prediction: float
+    outcome: float
+    own_loss: float  # like the regrets, linearised under the gradient trick
+    t: int  # 1 more than the rounds learnt so far
+    sleepers: int
+
+    def find_sleepers(self) -> None:
+        """Put to sleep the experts whose forecast is NaN."""
+        sleepers = 0
+        for k in range(len(self.awake)):
+            asleep = math.isnan(self.forecasts[k])
+            self.awake[k] = 0.0 if asleep else 1.0
+            self.forecasts[k] = 0.0 if asleep else self.forecasts[k]
+            sleepers += asleep
+        self.sleepers = sleepers
+
+    def stand_in(self, forecast: float) -> None:
+        """Give every sleeper this forecast."""
+        if self.sleepers:
+            for k in range(len(self.awake)):
+                if not self.awake[k]:
+                    self.forecasts[k] = forecast
+
+
+def new_round(experts: int) -> Round:
+    forecasts, weights, regrets = zeros(experts), zeros(experts), zeros(experts)
+    awake = zeros(experts)
+    for k in range(experts):
+        awake[k] = 1.0
+    return Round(forecasts, awake, weights, regrets, 0.0, 0.0, 0.0, 1, 0)
+
+
+class Forecaster(Protocol):
+    """The part of a rule that makes a forecast."""
+
+    @property
+    def convex(self) -> bool: ...
+
+    def choose(self, state: Any, round: Round, rng: Any) -> None: ...
+
+    def predict(self, state: Any, round: Round, mean: float, rng: Any) -> float: ...
+
+
+def issue(rule: Forecaster, state: Any, round: Round, rng: Any) -> None:
+    """Have ``rule`` set the round's weights and its prediction. Somebody must be awake."""
+    rule.choose(state, round, rng)
+    if rule.convex:  # noqa: SIM108 (the branch ruled out is not compiled)
+        mean = _normalise(round)
+    else:
+        mean = vectors.dot(round.weights, round.forecasts)
+    round.prediction = rule.predict(state, round, mean, rng)
+    if not math.isfinite(round.prediction):
+        raise sims.PluginError(
+            "the prediction in round {} is {}: a weight or a loss is not finite",
+            round.t,
+            round.prediction,
+        )
+
+
+def _normalise(round: Round) -> float:
+    """Make the weights of the awake sum to 1, and return the weighted mean of the forecasts."""
+    weights = round.weights
+    if round.sleepers:
+        for k in range(len(weights)):
+            weights[k] *= round.awake[k]
+    mass, mixed, negative = vectors.weighted_sums(weights, round.forecasts)
+    if negative:
+        raise sims.PluginError(
+            "a weight in round {} is negative; if that is meant, declare convex = False", round.t
+        )
+    if mass < 1e-300:
+        mass, mixed = _spread_evenly(round)
+    vectors.scale(weights, 1 / mass)
+    return mixed / mass
+
+
+@sims.compile_options(inline=False)
+def _spread_evenly(round: Round) -> tuple[float, float]:
+    vectors.copy(round.weights, round.awake)
+    return float(len(round.awake) - round.sleepers), vectors.total(round.forecasts)
+
+
+@dataclass(frozen=True)
+class Judge(sims.Component):
+    """Works out the regrets that a rule learns from."""
+
+    measure: Loss
+    linearised: int  # the gradient trick: a number, so that one compiled loop serves both ways
+
+    @sims.compile_options(inline=False)
+    def _slope_when_right(self, outcome: float) -> float:
+        return self.measure.slope(outcome, outcome)
+
+    def settle(self, round: Round) -> None:
+        """Fill in ``regrets`` and ``own_loss`` from the round's prediction and outcome."""
+        forecasts, regrets = round.forecasts, round.regrets
+        prediction, outcome = round.prediction, round.outcome
+        round.stand_in(prediction)
+        rounding = _ROUNDING * abs(prediction)
+        if self.linearised:
+            if abs(prediction - outcome) > rounding:
+                slope = self.measure.slope(prediction, outcome)
+            else:
+                slope = self._slope_when_right(outcome)
+            for k in range(len(regrets)):
+                gap = prediction - forecasts[k]
+                regrets[k] = slope * gap if abs(gap) > rounding else 0.0
+            own = slope * prediction
+        else:
+            own = self.measure.value(prediction, outcome)
+            for k in range(len(regrets)):
+                regrets[k] = -own
+            self.measure.charge(regrets, forecasts, outcome)
+            for k in range(len(regrets)):
+                regrets[k] = -regrets[k] if abs(prediction - forecasts[k]) > rounding else 0.0
+        round.own_loss = own
+        if not math.isfinite(own):
+            raise sims.PluginError("the loss or its slope is not finite in round {}", round.t)

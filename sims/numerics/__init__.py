@@ -1,0 +1,1 @@
+"""The arithmetic that the families share, each routine once."""

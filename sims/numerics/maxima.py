@@ -1,0 +1,177 @@
+"""Maxima and comparisons over an array's first entries, sixteen at a time.
+
+LLVM will not vectorise these by itself without giving up NaNs, so each has a twin in vector
+instructions. Those that take a ``count`` read whole chunks: make such arrays ``with_padding``.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+from numpy.random import Generator
+
+from sims.compiling.marks import compiled_as
+from sims.components import Floats
+from sims.errors import PluginError
+from sims.numerics.draws import draw_below
+from sims.numerics.simd import Lanes
+
+LANES = 16
+_INTEGER = ir.IntType(64)
+_REDUCTIONS = (("<", "fmin"), (">", "fmax"))
+
+
+def with_padding(count: int) -> int:
+    return (count // LANES + 1) * LANES
+
+
+def largest(values: Floats, count: int, below: float = math.nan) -> float:
+    """The largest of the first ``count`` values, or of those that are ``below`` a bar."""
+    _, top, has_nan = _extremes(values, count, below, None)
+    if has_nan:
+        raise PluginError("the policy's index is NaN")
+    return top
+
+
+def extremes(values: Floats, awake: Floats) -> tuple[float, float]:
+    """The least and the greatest of the values whose entry in ``awake`` is not 0."""
+    least, most, _ = _extremes(values, len(values), math.nan, awake)
+    return least, most
+
+
+def largest_size(values: Floats) -> float:
+    least, most = extremes(values, values)
+    return max(most, -least, 0.0)
+
+
+def argmax(values: Floats) -> int:
+    """The first place of the highest value."""
+    best = 0
+    for k in range(1, len(values)):
+        if values[k] > values[best]:
+            best = k
+    return best
+
+
+def count_at_least(values: Floats, count: int, bar: float) -> int:
+    found = 0
+    for start in range(0, count, LANES):
+        found += bit_count(at_least(values, start, count, bar))
+    return found
+
+
+def pick(values: Floats, count: int, best: float, rng: Generator) -> tuple[int, int]:
+    """A place that holds ``best``, and how many do. A tie takes one draw k, and the k-th place."""
+    ties = place = 0
+    for start in range(0, count, LANES):
+        mask = at_least(values, start, count, best)
+        if mask:
+            ties, place = ties + bit_count(mask), start + lowest_bit(mask)
+    if ties > 1:
+        passed, start = draw_below(ties, rng), 0
+        mask = at_least(values, start, count, best)
+        while passed >= bit_count(mask):
+            passed, start = passed - bit_count(mask), start + LANES
+            mask = at_least(values, start, count, best)
+        for _ in range(passed):
+            mask &= mask - 1
+        place = start + lowest_bit(mask)
+    return place, ties
+
+
+def random_argmax(values: Floats, count: int, rng: Generator) -> int:
+    return pick(values, count, largest(values, count), rng)[0]
+
+
+def _load(lanes: Lanes, kind: Any, array: Any, start: Any, count: Any) -> Any:
+    """A chunk of values, and which of its lanes come before ``count``."""
+    chunk = lanes.load(lanes.address(kind, array, start), _INTEGER(0), None)
+    return chunk, lanes.first(lanes.builder.sub(count, start))
+
+
+def _as_bits(builder: Any, flags: Any) -> Any:
+    return builder.zext(builder.bitcast(flags, ir.IntType(flags.type.count)), _INTEGER)
+
+
+@intrinsic
+def _vector_extremes(typing_context: Any, values: Any, count: Any, below: Any, awake: Any) -> Any:
+    """LLVM drops whichever result the caller does not use."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        lanes = Lanes(context, builder, LANES if awake == types.none else LANES // 2)
+        starts = {"<": math.inf, ">": -math.inf}
+        ends = {
+            way: cgutils.alloca_once_value(builder, lanes.constant(starts[way])) for way in starts
+        }
+        nans = cgutils.alloca_once_value(builder, _INTEGER(0))
+
+        def take(chunk: Any, used: Any) -> None:
+            is_nan = builder.and_(used, builder.fcmp_unordered("!=", chunk, chunk))
+            builder.store(builder.or_(builder.load(nans), _as_bits(builder, is_nan)), nans)
+            used = builder.and_(used, builder.fcmp_unordered("<", chunk, lanes.repeated(args[2])))
+            for way, end in ends.items():
+                offered = builder.select(used, chunk, builder.load(end))
+                is_further = builder.fcmp_ordered(way, offered, builder.load(end))
+                builder.store(builder.select(is_further, offered, builder.load(end)), end)
+
+        def take_awake(at: Any, mask: Any) -> None:
+            arrays = ((values, args[0]), (awake, args[3]))
+            chunk, flags = (lanes.load(lanes.address(*a, _INTEGER(0)), at, mask) for a in arrays)
+            take(chunk, builder.fcmp_unordered("!=", flags, lanes.constant(0.0)))
+
+        if awake == types.none:
+            with cgutils.for_range_slice(builder, _INTEGER(0), args[1], _INTEGER(LANES)) as (at, _):
+                take(*_load(lanes, values, args[0], at, args[1]))
+        else:
+            lanes.loop(args[1], take_awake)
+        found = [lanes.reduced(name, builder.load(ends[way]), "nnan") for way, name in _REDUCTIONS]
+        has_nan = cgutils.is_true(builder, builder.load(nans))
+        return context.make_tuple(builder, signature.return_type, [*found, has_nan])
+
+    result = types.Tuple([types.float64, types.float64, types.boolean])
+    return result(values, types.int64, types.float64, awake), generate
+
+
+@compiled_as(_vector_extremes)
+def _extremes(
+    values: Floats, count: int, below: float, awake: Floats | None
+) -> tuple[float, float, bool]:
+    used = values[:count] if awake is None else values[awake != 0]
+    under = used[used < below] if below == below else used
+    least, most = np.fmin.reduce(under, initial=np.inf), np.fmax.reduce(under, initial=-np.inf)
+    return float(least), float(most), bool(np.isnan(used).any())
+
+
+@intrinsic
+def _vector_at_least(typing_context: Any, values: Any, start: Any, count: Any, bar: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        lanes = Lanes(context, builder, LANES)
+        chunk, used = _load(lanes, values, *args[:3])
+        reaches = builder.fcmp_ordered(">=", chunk, lanes.repeated(args[3]))
+        return _as_bits(builder, builder.and_(used, reaches))
+
+    return types.int64(values, types.int64, types.int64, types.float64), generate
+
+
+@compiled_as(_vector_at_least)
+def at_least(values: Floats, start: int, count: int, bar: float) -> int:
+    """A bit for each value that reaches ``bar``, in the chunk from ``start``."""
+    chunk = values[start : min(start + LANES, count)].tolist()
+    return sum(1 << lane for lane, value in enumerate(chunk) if value >= bar)
+
+
+@intrinsic
+def _population_count(typing_context: Any, mask: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, sig, args: builder.ctpop(args[0])
+
+
+@compiled_as(_population_count)
+def bit_count(mask: int) -> int:
+    return mask.bit_count()
+
+
+def lowest_bit(mask: int) -> int:
+    return bit_count(~mask & (mask - 1))

@@ -1,0 +1,1 @@
+"""Results: their tables, their files, and the verdicts drawn from them."""

@@ -1,1 +1,0 @@
-"""Statistics on a result: intervals, rankings, paired comparisons and growth exponents."""
