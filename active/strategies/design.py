@@ -31,7 +31,8 @@ class Design(Strategy):
         raise NotImplementedError
 
     def rate(self, state: Any, view: View, candidates: Ints, rng: np.random.Generator) -> Floats:
-        covariance = inverse(view.learner.precision(view.model, view.rows, view.labelled))
+        learner: Linear = view.learner  # type: ignore[assignment]  # as ``bind`` checked
+        covariance = inverse(learner.precision(view.model, view.rows, view.labelled))
         metric = self.metric(view, covariance)
         return _gains(view.rows, candidates, view.estimate(candidates), covariance, metric)
 

@@ -10,36 +10,32 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 
 from sims.components import Floats
-from sims.plots.layout import Key, Panel
+from sims.plots.layout import Entries, Subplot
+from sims.plots.options import PlotOptions
 from sims.plots.scales import dress, finite, is_wide, set_limits, set_scale
 from sims.plots.styles import GREY, guide_style, policy_style
-from sims.plots.views import View
 from sims.results.cells import Cell, Cells
 from sims.results.estimates import student_quantile
 
 _BAND_POINTS = 70
 
 
-def panels(cells: Cells, view: View) -> list[Panel]:
-    drawn = []
-    for problem in view.problems(cells):
-        race, left_out = view.legible(view.race(cells, problem))
-        if race:
-            drawn.append(Panel(problem + left_out, functools.partial(_draw, race, view)))
-    return drawn
+def subplots(cells: Cells, options: PlotOptions) -> list[Subplot]:
+    races = options.legible_races(cells)
+    return [Subplot(title, functools.partial(_draw, race, options)) for title, race in races]
 
 
-def _draw(race: list[Cell], view: View, ax: Axes) -> Key:
+def _draw(race: list[Cell], options: PlotOptions, ax: Axes) -> Entries:
     """The axis fits the curves, and a far bound runs off it, unless the metric is "bound"."""
-    if view.metric == "bound":
+    if options.metric == "bound":
         policies = {cell.policy for cell in race}
         race = [cell for cell in race[0].cells.race(*race[0].place) if cell.policy in policies]
     score = race[0].score
     bounds = {c: b for c in race if c.is_main and (b := c.other("bound")) and len(_values(b))}
     sizes = [_size(cell) for cell in race]
-    if view.metric == "bound":
+    if options.metric == "bound":
         sizes += [_values(bound)[-1] for bound in bounds.values()]
-    log_x, log_y = bool(view.log_x), is_wide(sizes) if view.log_y is None else view.log_y
+    log_x, log_y = bool(options.log_x), is_wide(sizes) if options.log_y is None else options.log_y
     # The first steps would stretch a log scale over decades that a linear x axis has no room for.
     start = score.horizon / 50 if log_y and not log_x else 0
 
@@ -52,13 +48,13 @@ def _draw(race: list[Cell], view: View, ax: Axes) -> Key:
     set_scale(ax, "y", log_y, sizes)
     ax.set_xlim(race[0].curve("step")[0] * log_x, score.horizon + (score.horizon == 1) * log_x)
 
-    key: Key = []
+    entries: Entries = []
     edges = []
     for place, cell in enumerate(race):
         style, steps, mean = policy_style(cell), cell.curve("step"), cell.curve("mean")
         marked = _spaced(steps, log_x, (np.arange(4) + 0.15 + 0.8 * (place * 0.618 % 1)) / 4)
         (line,) = ax.plot(steps, mean, markevery=marked, zorder=3 - place / len(race), **style)
-        key.append((line, cell.policy))
+        entries.append((line, cell.policy))
         if cell.score.runs > 1:
             reach = student_quantile(cell.score.runs) * cell.curve("stderr")
             edges += [seen(cell, mean - reach), seen(cell, mean + reach)]
@@ -71,15 +67,15 @@ def _draw(race: list[Cell], view: View, ax: Axes) -> Key:
 
     guides = []
     for number, (label, steps, values) in enumerate(_references(race[0])):
-        key.append((ax.plot(steps, values, **guide_style(number))[0], label))
+        entries.append((ax.plot(steps, values, **guide_style(number))[0], label))
         guides.append(values[steps >= score.horizon / 50])
-    shown = finite(means, *limits) if view.metric == "bound" else means
+    shown = finite(means, *limits) if options.metric == "bound" else means
     set_limits(ax, "y", shown, [finite(*edges), *guides, *sorted(limits, key=_top)])
     if bounds:
         beyond = any(_top(each) > ax.get_ylim()[1] for each in limits)
         label = "proven bound" + " (runs off the top)" * beyond
-        key.append((Line2D([], [], linestyle="--", color=GREY, linewidth=1), label))
-    return key
+        entries.append((Line2D([], [], linestyle="--", color=GREY, linewidth=1), label))
+    return entries
 
 
 def _band(ax: Axes, steps: Floats, mean: Floats, reach: Floats, log_x: bool, shade: Any) -> None:

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 # Text stays text, and ids and metadata do not change from one run to the next.
 _SETTINGS: Any = {"svg.fonttype": "none", "svg.hashsalt": "regretlab", "pdf.fonttype": 42}
+_SETTINGS |= {"figure.autolayout": False, "figure.constrained_layout.use": False}
 _METADATA: dict[str, dict[str, None]] = {
     "svg": dict.fromkeys(["Creator", "Date", "Format", "Type"]),
     "pdf": {"CreationDate": None},
@@ -22,10 +23,16 @@ _SAVING = threading.Lock()  # matplotlib takes those settings only through its g
 
 
 def render(figure: Figure, format: str = "svg") -> bytes:
+    """The figure's layout is fixed from here on."""
     stream = io.BytesIO()
-    with _SAVING, matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
+    settings = _SETTINGS | {"savefig.format": format}  # whose renderer the layout measures with
+    with _SAVING, matplotlib.rc_context(settings), warnings.catch_warnings():
         if format == "svg":  # the viewer's fonts draw it, not matplotlib's
             warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure.set_dpi(200)
+        if engine := figure.get_layout_engine():  # left on, it would make savefig draw twice
+            engine.execute(figure)
+            figure.set_layout_engine(None)
         figure.savefig(stream, format=format, dpi=200, metadata=_METADATA[format])
     return _compact(stream.getvalue()) if format == "svg" else stream.getvalue()
 

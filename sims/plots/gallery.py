@@ -5,24 +5,24 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sims.plots.charts import find_charts
-from sims.plots.drawing import draw
+from sims.plots.figures import draw
 from sims.plots.files import FORMATS, render, slug
+from sims.plots.options import PlotOptions
 from sims.plots.scales import finite
 from sims.plots.sweeps import find_sweeps
-from sims.plots.views import View
 from sims.results.cells import Cells, require
 from sims.tables.atomic import write_atomically
 
 
 @dataclass(frozen=True)
 class Exhibit:
-    view: View
+    options: PlotOptions
     name: str
     caption: str
     priority: int  # when a report cannot hold them all, the lowest go in first
 
     def rendered(self, cells: Cells, format: str = "svg") -> bytes:
-        return render(draw(cells, self.view), format)
+        return render(draw(cells, self.options), format)
 
     def save(self, image: bytes, folder: Path, format: str = "svg") -> Path:
         path = folder / f"{self.name}.{format}"
@@ -47,7 +47,7 @@ def exhibits(cells: Cells, every_horizon: bool = False) -> list[Exhibit]:
             suffix = "" if horizon == longest else f"-at-{horizon}"
             found += [
                 replace(each, name=prefix + each.name + suffix)
-                for each in _of_race(cells, View(problem=problem, horizon=horizon))
+                for each in _of_race(cells, PlotOptions(problem=problem, horizon=horizon))
             ]
     named: dict[str, Exhibit] = {}
     for each in found:
@@ -58,53 +58,56 @@ def exhibits(cells: Cells, every_horizon: bool = False) -> list[Exhibit]:
     return list(named.values())
 
 
-def _of_race(cells: Cells, view: View) -> Iterator[Exhibit]:
-    assert view.problem is not None
-    race = view.race(cells, view.problem)
-    main, horizons = race[0].score, cells.horizons(view.problem)
+def _of_race(cells: Cells, options: PlotOptions) -> Iterator[Exhibit]:
+    assert options.problem is not None
+    race = options.race(cells, options.problem)
+    main, horizons = race[0].score, cells.horizons(options.problem)
     random = any(cell.score.runs > 1 for cell in race)
     lead, bands = ("Mean ", ", with pointwise 95% bands.") if random else ("Each policy's ", ".")
     name, has_curves = slug(main.metric) or "curves", race[0].has_curve
     if has_curves:
-        yield Exhibit(view, name, f"{lead}{main.metric}{bands}", 0)
+        yield Exhibit(options, name, f"{lead}{main.metric}{bands}", 0)
     if main.horizon == horizons[-1] and race[0].has_shorter_horizons:
         caption = "Final {} by horizon. Bars and fitted slopes have 95% intervals."
-        scaling = replace(view, kind="scaling")
+        scaling = replace(options, kind="scaling")
         yield Exhibit(scaling, "scaling", caption.format(main.metric), 0)
-        for metric in [] if has_curves else cells.metrics(view.problem, main.horizon)[1:]:
+        for metric in [] if has_curves else cells.metrics(options.problem, main.horizon)[1:]:
             other = replace(scaling, metric=metric)
             yield Exhibit(other, f"scaling-{slug(metric)}", caption.format(metric), 2)
     if random or not has_curves:
         caption = f"The spread of final {main.metric} over runs."
-        yield Exhibit(replace(view, kind="spread"), "spread", caption, 1)
+        yield Exhibit(replace(options, kind="spread"), "spread", caption, 1)
     if main.cumulative and main.horizon >= 10_000 and all(cell.mean > 0 for cell in race):
-        early = replace(view, log_x=True, log_y=main.exponent > 0 or None)
+        early = replace(options, log_x=True, log_y=main.exponent > 0 or None)
         yield Exhibit(early, f"{name}-log", f"{lead}{main.metric} on a log axis{bands}", 4)
-    for metric in cells.metrics(view.problem, main.horizon)[1:]:
-        other = replace(view, metric=metric)
-        levels = [len(set(finite(c.curve("mean")))) for c in other.race(cells, view.problem)]
+    for metric in cells.metrics(options.problem, main.horizon)[1:]:
+        other = replace(options, metric=metric)
+        levels = [len(set(finite(c.curve("mean")))) for c in other.race(cells, options.problem)]
         if max(levels) > (metric != "bound"):  # a metric that never moves is left to the tables
             caption = f"{lead}{metric}{bands}"
             if metric == "bound":
                 caption = f"Each proven bound in full, dashed, over its policy's {main.metric}."
             yield Exhibit(other, slug(metric) or "curves", caption, 2)
-    for title in find_charts(cells, view, view.problem):
-        yield Exhibit(replace(view, kind="chart", name=title), slug(title) or "chart", title, 3)
+    for title in find_charts(cells, options, options.problem):
+        yield Exhibit(replace(options, kind="chart", name=title), slug(title) or "chart", title, 3)
 
 
 def _of_sweeps(cells: Cells) -> Iterator[Exhibit]:
     if cells.result.sweeps.empty:
         return
-    for sweep in find_sweeps(cells, View()):
-        view, name = View("sweep", name=sweep.group), f"sweep-{slug(sweep.group)}".rstrip("-")
+    for sweep in find_sweeps(cells, PlotOptions()):
+        options, name = (
+            PlotOptions("sweep", name=sweep.group),
+            f"sweep-{slug(sweep.group)}".rstrip("-"),
+        )
         caption = f"{sweep.group}: final score by {' and '.join(sweep.parameters)}."
         if sweep.side == "policy":
-            views = [replace(view, problem=problem) for problem in sweep.held]
+            variants = [replace(options, problem=problem) for problem in sweep.held]
         elif len(sweep.parameters) > 1:
-            views = [replace(view, policies=[policy]) for policy in sweep.held]
+            variants = [replace(options, policies=[policy]) for policy in sweep.held]
         else:
-            views = [view]
-        for place, each in enumerate(views, start=1):
+            variants = [options]
+        for place, each in enumerate(variants, start=1):
             yield Exhibit(
-                each, name + f"-{place}" * (len(views) > 1), caption, -1 + 2 * (place > 3)
+                each, name + f"-{place}" * (len(variants) > 1), caption, -1 + 2 * (place > 3)
             )

@@ -5,16 +5,19 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.axes import Axes
-from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import FixedFormatter, Formatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.transforms import offset_copy
 
 from sims.components import Floats
-from sims.plots.lettering import PLAIN, fitted
-from sims.plots.styles import FONT_SIZE, GREY, GRID, INK
+from sims.plots.labels import size_in_points, text_width, wrapped
+from sims.plots.styles import GREY, GRID, INK, PLAIN
 from sims.report.numbers import number
 
 Side = Literal["x", "y"]
 _WIDE = 25  # a ratio of scores at which a linear axis hides the smaller ones
+_MOST_LEVELS = 20
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -32,14 +35,26 @@ def is_wide(scores: Iterable[float]) -> bool:
     return len(sizes) > 1 and bool(sizes[-1] > _WIDE * sizes[smallest])
 
 
-def dress(ax: Axes, x_label: str, y_label: str, inches: tuple[float, float] = (4.5, 2.8)) -> None:
-    ax.set_xlabel(fitted(x_label, inches[0]), **PLAIN)
-    ax.set_ylabel(fitted(y_label, inches[1]), **PLAIN)
+def dress(ax: Axes, x_label: str, y_label: str) -> None:
+    ax.set_xlabel(x_label, **PLAIN)
+    ax.set_ylabel(y_label, **PLAIN)
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(GREY)
     ax.set_axisbelow(True)
     ax.grid(color=GRID, linewidth=0.7)
-    ax.tick_params(labelsize=FONT_SIZE - 0.5, labelcolor=INK, length=0, pad=4)
+    ax.spines[:].set_in_layout(False)  # they cannot stick out, and are slow to measure
+    pad = 0.45 * rcParams["font.size"]  # keeps the two labels at the corner apart
+    ax.tick_params(labelcolor=INK, bottom=False, left=False, length=0, pad=pad)
+
+
+def name_rows(ax: Axes, names: list[str]) -> None:
+    """A name above each row, from the top down, where a long one has the whole width."""
+    ax.set(ylim=(len(names) - 0.6, -0.8), yticks=[])
+    ax.yaxis.set_visible(False)
+    ax.spines["left"].set_visible(False)
+    above = offset_copy(ax.get_yaxis_transform(), ax.figure.figure, y=7, units="points")
+    for row, name in enumerate(names):
+        ax.text(0, row, name, transform=above, in_layout=False, **PLAIN)
 
 
 def set_scale(ax: Axes, side: Side, log: bool, must_show: Any = ()) -> None:
@@ -84,6 +99,38 @@ def set_limits(ax: Axes, side: Side, values: Any, if_near: Iterable[Any] = ()) -
     getattr(ax, f"set_{side}lim")(*limits)
 
 
+def set_levels(axis: Any, levels: list[str]) -> None:
+    """Ticks at 0, 1, 2, … for values that have no scale."""
+    font = axis.majorTicks[0].label1.get_fontproperties()
+    ticks = range(0, len(levels), math.ceil(len(levels) / _MOST_LEVELS))
+    labels = [wrapped(levels[tick], font, 90, 1) for tick in ticks]
+    axis.set_ticks(ticks, labels, **PLAIN)
+    axis.set_major_formatter(_Levels(labels))
+
+
+def _thinned(axis: Any, values: list[float], labels: list[str]) -> list[str]:
+    """Blank the labels that, at the axis's present length, would run into the one before."""
+    if axis is None or len(values) < 2:
+        return labels
+    font, is_y = axis.majorTicks[0].label1.get_fontproperties(), axis.axis_name == "y"
+    em = font.get_size_in_points()
+    needed = 1.2 * em if is_y else text_width(max(labels, key=len), font) + 0.4 * em
+    low, high, *spots = axis.get_transform().transform([*axis.get_view_interval(), *values])
+    least_gap, last = abs(high - low) * needed / size_in_points(axis.axes)[int(is_y)], math.inf
+    for place, spot in enumerate(spots):
+        if abs(spot - last) < least_gap:
+            labels[place] = ""
+        else:
+            last = spot
+    return labels
+
+
+class _Levels(FixedFormatter):
+    def format_ticks(self, values: list[float]) -> list[str]:
+        # From the end: a last label that came and went would change the margin that it needs.
+        return _thinned(self.axis, values[::-1], super().format_ticks(values)[::-1])[::-1]
+
+
 class _LogTicks(LogLocator):
     """Powers of ten, with finer ticks where the axis is too short for them."""
 
@@ -105,12 +152,12 @@ class _ShortNumbers(Formatter):
 
     def format_ticks(self, values: list[float]) -> list[str]:
         largest = max(map(abs, values), default=0)
-        linear = len(values) > 2 and np.allclose(np.diff(values, 2), 0, atol=1e-9 * largest)
+        linear = len(values) > 2 and np.abs(np.diff(values, 2)).max() <= 1e-9 * largest
         labels = []
         for value in values:
             is_zero = value == 0 or (linear and abs(value) < 1e-12 * largest)
             labels.append("0" if is_zero else _short(value, largest).replace("-", "−"))
-        return labels
+        return _thinned(self.axis, values, labels)
 
 
 def _short(value: float, largest: float) -> str:

@@ -7,32 +7,31 @@ from dataclasses import replace
 import numpy as np
 from matplotlib.axes import Axes
 
-from sims.plots.layout import Key, Panel
+from sims.plots.layout import Entries, Subplot
+from sims.plots.options import PlotOptions
 from sims.plots.points import draw_scores, fit_scores
 from sims.plots.scales import dress, set_scale
 from sims.plots.styles import guide_style, policy_style
-from sims.plots.views import View
 from sims.report.numbers import number
 from sims.results.cells import Cell, Cells
 from sims.results.exponents import exponent, over_horizons
 
 
-def panels(cells: Cells, view: View) -> list[Panel]:
+def subplots(cells: Cells, options: PlotOptions) -> list[Subplot]:
     drawn = []
-    for problem in view.problems(cells):
-        race, left_out = view.legible(replace(view, horizon=None).race(cells, problem))
-        series = over_horizons(cells, problem, view.metric)
+    for title, race in replace(options, horizon=None).legible_races(cells):
+        series = over_horizons(cells, race[0].score.problem, options.metric)
         lines = [series[cell.policy] for cell in race]
         if any(len(line) > 1 for line in lines):
-            drawn.append(Panel(problem + left_out, functools.partial(_draw, lines, view)))
+            drawn.append(Subplot(title, functools.partial(_draw, lines, options)))
     return drawn
 
 
-def _draw(lines: list[list[Cell]], view: View, ax: Axes) -> Key:
+def _draw(lines: list[list[Cell]], options: PlotOptions, ax: Axes) -> Entries:
     every, score = [cell for line in lines for cell in line], lines[0][0].score
     dress(ax, f"horizon, in {score.unit}", f"final {score.metric}")
-    set_scale(ax, "x", view.log_x is not False, [1])
-    key: Key = []
+    set_scale(ax, "x", options.log_x is not False, [1])
+    entries: Entries = []
     for line in lines:
         fit, label = exponent(line), line[0].policy
         if not math.isnan(fit.value):
@@ -40,12 +39,12 @@ def _draw(lines: list[list[Cell]], view: View, ax: Axes) -> Key:
         if fit.stderr > 0:
             label += " ({:.2f} to {:.2f})".format(*fit.interval())
         horizons = [float(cell.score.horizon) for cell in line]
-        key.append((draw_scores(ax, horizons, line, policy_style(line[0])), label))
+        entries.append((draw_scores(ax, horizons, line, policy_style(line[0])), label))
     label, guide = _guide(every)
     if guide:
-        key.append((ax.plot(list(guide), list(guide.values()), **guide_style())[0], label))
-    fit_scores(ax, every, view.log_y is not False, list(guide.values()))
-    return key
+        entries.append((ax.plot(list(guide), list(guide.values()), **guide_style())[0], label))
+    fit_scores(ax, every, options.log_y is not False, list(guide.values()))
+    return entries
 
 
 def _guide(cells: list[Cell]) -> tuple[str, dict[float, float]]:

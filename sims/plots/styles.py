@@ -7,7 +7,7 @@ from sims.results.cells import Cell
 # From the colour-blind safe schemes of Okabe and Ito, and of Tol, without their pale yellows.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255")
 INK, GREY, GRID = "#222222", "#777777", "#E8E8E8"
-FONT_SIZE = 9.0
+PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False, "color": INK}  # for users' text
 # Nine markers and eight colours make 72 pairs. Plain dashes are kept for bounds.
 _MARKERS = "os^DvPX<>"
 _LINES = ("-", (0, (5, 1.2, 1, 1.2)), (0, (1, 1.2)), (0, (8, 1, 1, 1, 1, 1)), (0, (3, 1, 1, 1)))

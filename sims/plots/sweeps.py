@@ -8,22 +8,22 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, Normalize
+from matplotlib.text import Text
 
-from sims.plots.layout import Key, Panel
-from sims.plots.lettering import PLAIN, fitted, text_width
+from sims.plots.labels import size_in_points, text_width
+from sims.plots.layout import Entries, Subplot
+from sims.plots.options import PlotOptions
 from sims.plots.points import draw_scores, fit_scores
-from sims.plots.scales import dress, finite, is_wide, set_scale
-from sims.plots.styles import INK, policy_style, series_style
-from sims.plots.views import View
+from sims.plots.scales import dress, finite, is_wide, set_levels, set_scale
+from sims.plots.styles import INK, PLAIN, policy_style, series_style
 from sims.report.numbers import number
 from sims.results.cells import Cell, Cells, best_first
 
 Settings = dict[Cell, dict[str, str]]  # each cell's swept values, by parameter
-_MOST_TICKS = 10
 
 
 @dataclass(frozen=True)
-class Sweep:
+class SweptGroup:
     """One group's settings, under each label of the side that is held still."""
 
     side: str
@@ -32,74 +32,88 @@ class Sweep:
     held: dict[str, Settings]
 
 
-def find_sweeps(cells: Cells, view: View) -> list[Sweep]:
-    at = {(p, cell.policy): cell for p in view.problems(cells) for cell in view.race(cells, p)}
+class _Score(Text):
+    """A number in a heat map, shown only while its square can hold it."""
+
+    def get_visible(self) -> bool:
+        assert isinstance(self.axes, Axes)
+        font, square = self.get_fontproperties(), size_in_points(self.axes) / self.axes.viewLim.size
+        size = text_width(self.get_text(), font), 1.2 * font.get_size_in_points()
+        return super().get_visible() and all(size < square)
+
+
+def find_sweeps(cells: Cells, options: PlotOptions) -> list[SweptGroup]:
+    at = {
+        (p, cell.policy): cell for p in options.problems(cells) for cell in options.race(cells, p)
+    }
     groups: dict[tuple[str, str], dict[str, Settings]] = {}
     values: dict[tuple[str, str], dict[str, set[str]]] = {}
     for row in cells.result.sweeps.itertuples():
-        if (cell := at.get((row.problem, row.policy))) and view.name in (None, row.group):
+        if (cell := at.get((row.problem, row.policy))) and options.name in (None, row.group):
             still = row.problem if row.side == "policy" else row.policy
             settings = groups.setdefault((row.side, row.group), {}).setdefault(still, {})
             settings.setdefault(cell, {})[row.parameter] = row.value
             taken = values.setdefault((row.side, row.group), {})
             taken.setdefault(row.parameter, set()).add(row.value)
     return [
-        Sweep(*group, varied, held)
+        SweptGroup(*group, varied, held)
         for group, held in groups.items()
         if (varied := [name for name, taken in values[group].items() if len(taken) > 1])
     ]
 
 
-def panels(cells: Cells, view: View) -> list[Panel]:
+def subplots(cells: Cells, options: PlotOptions) -> list[Subplot]:
     drawn = []
-    for sweep in find_sweeps(cells, view):
+    for sweep in find_sweeps(cells, options):
         names = sweep.parameters
         if sweep.side == "problem" and len(names) == 1:
-            race, left_out = view.legible([next(iter(each)) for each in sweep.held.values()])
+            race, left_out = options.legible([next(iter(each)) for each in sweep.held.values()])
             lines = {cell.policy: sweep.held[cell.policy] for cell in race}
-            draw = functools.partial(_draw_lines, lines, sweep, view)
-            drawn.append(Panel(sweep.group + left_out, draw))
+            draw = functools.partial(_draw_lines, lines, sweep, options)
+            drawn.append(Subplot(sweep.group + left_out, draw))
             continue
         for still, settings in sweep.held.items():
             title = " on ".join([sweep.group, still][:: 1 if sweep.side == "policy" else -1])
             if len(names) == 1:
-                draw = functools.partial(_draw_lines, {sweep.group: settings}, sweep, view)
-                drawn.append(Panel(title, draw))
+                draw = functools.partial(_draw_lines, {sweep.group: settings}, sweep, options)
+                drawn.append(Subplot(title, draw))
             else:
                 title += f"; the least over {', '.join(names[2:])}" * (len(names) > 2)
-                labels = [_tick(each.get(names[1], "")) for each in settings.values()]
-                left = 0.4 + max(map(text_width, labels))
-                draw = functools.partial(_draw_map, settings, names, view)
-                drawn.append(Panel(title, draw, 3.2, left, right=1.0))
+                drawn.append(
+                    Subplot(title, functools.partial(_draw_map, settings, names, options), 3.5)
+                )
     return drawn
 
 
-def _draw_lines(lines: dict[str, Settings], sweep: Sweep, view: View, ax: Axes) -> Key:
+def _draw_lines(
+    lines: dict[str, Settings], sweep: SweptGroup, options: PlotOptions, ax: Axes
+) -> Entries:
     (name,) = sweep.parameters
     every = {cell: values for settings in lines.values() for cell, values in settings.items()}
     levels, numbers = _levels(every, name)
     dress(ax, name, _score_label(list(every)))
     if numbers is None:
-        _set_ticks(ax.xaxis, levels)
+        set_levels(ax.xaxis, [_rounded(level) for level in levels])
     else:
         log = numbers.min() > 0 and is_wide(numbers) and np.median(numbers) < numbers.mean() / 1.2
-        set_scale(ax, "x", bool(log) if view.log_x is None else view.log_x, numbers)
+        set_scale(ax, "x", bool(log) if options.log_x is None else options.log_x, numbers)
     spots = dict(zip(levels, range(len(levels)) if numbers is None else numbers, strict=True))
-    key: Key = []
+    entries: Entries = []
     for label, settings in lines.items():
         x = {cell: spots[values[name]] for cell, values in settings.items() if name in values}
         line = sorted(x, key=x.__getitem__)
         style = policy_style(line[0]) if sweep.side == "problem" else series_style(0)
         style |= {"linestyle": ""} if numbers is None else {}
-        key.append((draw_scores(ax, [x[cell] for cell in line], line, style), label))
+        entries.append((draw_scores(ax, [x[cell] for cell in line], line, style), label))
     best = min(every, key=best_first)
     if sweep.side == "policy" and best.is_main:
-        key.append(_ring(ax, spots[every[best][name]], best.mean, every[best]))
-    fit_scores(ax, list(every), view.log_y)
-    return key
+        ring = ax.plot(spots[every[best][name]], best.mean, "o", ms=11, mfc="none", color=INK)[0]
+        entries.append((ring, _lowest(every[best])))
+    fit_scores(ax, list(every), options.log_y)
+    return entries
 
 
-def _draw_map(settings: Settings, names: list[str], view: View, ax: Axes) -> Key:
+def _draw_map(settings: Settings, names: list[str], options: PlotOptions, ax: Axes) -> Entries:
     (columns, _), (rows, _) = (_levels(settings, name) for name in names[:2])
     spots = {
         cell: (rows.index(values[names[1]]), columns.index(values[names[0]]))
@@ -110,33 +124,28 @@ def _draw_map(settings: Settings, names: list[str], view: View, ax: Axes) -> Key
     for cell, spot in spots.items():
         grid[spot] = np.fmin(grid[spot], cell.mean)
     scores = finite(grid) if len(finite(grid)) else np.zeros(1)
-    log = bool(scores.min() > 0) and (is_wide(scores) if view.log_y is None else view.log_y)
+    log = bool(scores.min() > 0) and (is_wide(scores) if options.log_y is None else options.log_y)
     norm = (LogNorm if log else Normalize)(scores.min(), scores.max())
     dress(ax, names[0], names[1])
     ax.grid(False)
     edges = np.arange(len(columns) + 1) - 0.5, np.arange(len(rows) + 1) - 0.5
     mesh = ax.pcolormesh(*edges, grid, norm=norm, cmap="viridis_r", edgecolors="face", lw=0.3)
-    _set_ticks(ax.xaxis, columns)
-    _set_ticks(ax.yaxis, rows)
+    for axis, levels in (ax.xaxis, columns), (ax.yaxis, rows):
+        set_levels(axis, [_rounded(level) for level in levels])
     bar = ax.figure.colorbar(mesh, cax=ax.inset_axes((1.03, 0, 0.04, 1)))
     set_scale(bar.ax, "y", log, scores)
-    bar.ax.tick_params(labelsize=PLAIN["fontsize"] - 0.5)
-    bar.set_label(fitted(_score_label(list(settings)), 3.2), **PLAIN)
+    bar.set_label(_score_label(list(settings)), **PLAIN)
     if len(columns) <= 8 and len(rows) <= 12:
-        for row, column in zip(*np.nonzero(np.isfinite(grid)), strict=True):
-            ink: Any = PLAIN | {"color": "white" if norm(grid[row, column]) > 0.45 else INK}
-            ax.text(column, row, number(grid[row, column], 3), ha="center", va="center", **ink)
+        centred: Any = PLAIN | {"ha": "center", "va": "center", "in_layout": False}
+        for row, column in np.argwhere(np.isfinite(grid)):
+            ink = {"color": "white" if norm(grid[row, column]) > 0.45 else INK}
+            ax.add_artist(_Score(column, row, number(grid[row, column], 3), **centred | ink))
     best = min(spots, key=best_first)
     if not best.is_main:
         return []
     x, y = spots[best][1] + np.array([-1, 1, 1, -1, -1]) / 2, spots[best][0]
     frame = ax.plot(x, y + np.array([-1, -1, 1, 1, -1]) / 2, color=INK, clip_on=False)[0]
     return [(frame, _lowest(settings[best]))]
-
-
-def _ring(ax: Axes, x: float, y: float, values: dict[str, str]) -> tuple[Any, str]:
-    ring = ax.plot(x, y, "o", markersize=11, markerfacecolor="none", color=INK)[0]
-    return ring, _lowest(values)
 
 
 def _lowest(values: dict[str, str]) -> str:
@@ -154,18 +163,11 @@ def _levels(settings: Settings, name: str) -> tuple[list[str], Any]:
     return [levels[i] for i in numbers.argsort()], np.sort(numbers)
 
 
-def _set_ticks(axis: Any, levels: list[str]) -> None:
-    widest = max(text_width(_tick(level)) for level in levels) + 0.1
-    most = min(_MOST_TICKS, int(4 / widest)) if axis.axis_name == "x" else 2 * _MOST_TICKS
-    ticks = range(0, len(levels), -(-len(levels) // most))
-    axis.set_ticks(ticks, [_tick(levels[tick]) for tick in ticks], **PLAIN)
-
-
-def _tick(value: str) -> str:
+def _rounded(value: str) -> str:
     try:
-        return number(float(value), 3) if len(value) > 6 else fitted(value, 1.2)
+        return number(float(value), 3) if len(value) > 6 else value
     except ValueError:
-        return fitted(value, 1.2)
+        return value
 
 
 def _score_label(cells: list[Cell]) -> str:

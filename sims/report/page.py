@@ -113,7 +113,7 @@ def _prepared(blocks: Sequence[object], earlier: _Earlier) -> list[dict[str, Any
 
 
 def _drawn(chart: Chart, series: list[str]) -> Picture:
-    from sims.plots.drawing import draw_chart
+    from sims.plots.figures import draw_chart
     from sims.plots.files import render
 
     series.extend(map(str, chart.points["series"].unique()))

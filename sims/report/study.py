@@ -73,8 +73,10 @@ def _pictures(cells: Cells, folder: Path | None) -> tuple[dict[str | None, list[
     pictures: dict[str | None, list[Any]] = {}
     for each in wanted:
         if each.name in images:
-            caption = "" if each.view.kind == "chart" else each.caption
-            pictures.setdefault(each.view.problem, []).append(Picture(images[each.name], caption))
+            caption = "" if each.options.kind == "chart" else each.caption
+            pictures.setdefault(each.options.problem, []).append(
+                Picture(images[each.name], caption)
+            )
     return pictures, len(wanted) - len(images)
 
 

@@ -84,13 +84,14 @@ class Result(ResultTables):
         a log scale where the scores need one. Where only the end of a run is scored, the default
         is "scaling" or "spread". ``name`` picks a chart by title or a sweep by group.
         """
-        from sims.plots.drawing import draw
-        from sims.plots.views import View, usual_kind
+        from sims.plots.figures import draw
+        from sims.plots.options import PlotOptions, usual_kind
 
         chosen = [policies] if isinstance(policies, str) else policies
         cells = self._cells()
         kind = kind or usual_kind(cells, horizon)
-        return draw(cells, View(kind, metric, problem, horizon, chosen, log_x, log_y, name), ax)
+        options = PlotOptions(kind, metric, problem, horizon, chosen, log_x, log_y, name)
+        return draw(cells, options, ax)
 
     def save_figures(
         self, folder: PathLike, format: Literal["svg", "pdf", "png"] = "svg"

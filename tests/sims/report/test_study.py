@@ -64,7 +64,7 @@ def test_the_report_fits_a_phone_in_chromium(folder, tmp_path):
 def test_each_figure_is_drawn_once_and_the_page_is_reproducible(tmp_path, monkeypatch):
     drawn, draw = [], gallery.draw
     monkeypatch.setattr(
-        gallery, "draw", lambda cells, view: drawn.append(view) or draw(cells, view)
+        gallery, "draw", lambda cells, options: drawn.append(options) or draw(cells, options)
     )
     result = result_of(cell("a", [1, 2, 4]))
     first = result.report(tmp_path / "a.html", figures=tmp_path / "figures")

@@ -18,8 +18,8 @@ NOISE = np.random.default_rng(0).exponential(size=20) + 1
 
 
 def legend(figure):
-    """The first panel's handles, by label."""
-    box = figure.axes[0].get_legend()
+    """Its handles, by label."""
+    (box,) = figure.legends
     labels = [text.get_text() for text in box.get_texts()]
     return dict(zip(labels, box.legend_handles, strict=True))
 

@@ -11,7 +11,7 @@ _MOST_SETTINGS = 5
 
 
 @dataclass(frozen=True)
-class View:
+class PlotOptions:
     """The arguments of ``Result.plot``."""
 
     kind: str = "curves"
@@ -33,6 +33,11 @@ class View:
         if self.metric is None:
             return chosen
         return [other for cell in chosen if (other := cell.other(self.metric))]
+
+    def legible_races(self, cells: Cells) -> list[tuple[str, list[Cell]]]:
+        """A title and a race for each problem that has one."""
+        races = {each: self.legible(self.race(cells, each)) for each in self.problems(cells)}
+        return [(problem + left_out, race) for problem, (race, left_out) in races.items() if race]
 
     def legible(self, race: list[Cell]) -> tuple[list[Cell], str]:
         """No more cells than can be told apart, and words for the title if some were left out.
