@@ -6,6 +6,7 @@ from .learners.estimator import Estimator as Estimator
 from .learners.gaussian_nb import GaussianNB as GaussianNB
 from .learners.labelled import Labelled as Labelled
 from .learners.learner import Learner as Learner
+from .learners.learner import to_probabilities as to_probabilities
 from .learners.logistic import Logistic as Logistic
 from .learners.multinomial_nb import MultinomialNB as MultinomialNB
 from .learners.nearest_neighbours import NearestNeighbours as NearestNeighbours

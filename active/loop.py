@@ -105,7 +105,7 @@ class BoundPool(sims.Problem):
             teach(view, examiner, chosen, labels, spent + len(chosen), run)
             policy.update(state, view, spent, run.rng)
 
-    def charts(self, policy: Any, first: Floats, mean: Floats) -> list[sims.Chart]:
+    def charts(self, policy: sims.Policy, first: Floats, mean: Floats) -> list[sims.Chart]:
         picture: Picture | None = self.picture
         return [] if picture is None else [picture.chart(first[first > 0].astype(int) - 1)]
 

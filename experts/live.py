@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,14 +14,15 @@ from experts.panels.arrays import Places, extent_of
 from experts.panels.history import History, Rows, bound_to_rows
 from experts.panels.losses import AnyLoss, as_loss
 from experts.protocol import Rule
-from experts.rules.rounds import new_round
-from sims import Floats, InputError
+from experts.rules.rounds import Round, new_round
+from sims import Floats, InputError, State
 from sims.compiling.handles import held, hold
 from sims.engine.limits import HORIZON, whole
 from sims.plugins.copies import fresh
 from sims.plugins.stepper import Stepper
 
 _MOST_EXPERTS = 10**7
+_Row = tuple[Floats, Floats, Floats, Floats]  # forecasts, outcome, prediction and weights
 
 
 class Live:
@@ -72,7 +74,7 @@ class Live:
             raise InputError(f"the round {key!r} still waits for its outcome")
         row = self._checked(forecasts)
         prediction, weights = np.full(1, np.nan), np.empty_like(row)
-        self._predict(row, np.full(1, np.nan), prediction, weights)
+        self._predict((row, np.full(1, np.nan), prediction, weights))
         self._waiting[object() if key is None else key] = row, prediction, weights
         self.weights = weights[0].copy()
         return float(prediction[0])
@@ -85,7 +87,7 @@ class Live:
         row, prediction, weights = self._waiting[key]
         outcomes = self._as_numbers([outcome], "the outcome")
         self._check(row, outcomes)
-        self._update(row, outcomes, prediction, weights)
+        self._update((row, outcomes, prediction, weights))
         del self._waiting[key]
 
     def __getstate__(self) -> dict[str, Any]:
@@ -96,10 +98,8 @@ class Live:
         self._prepare()
 
     def _prepare(self) -> None:
-        examples = np.zeros((1, 1)), np.zeros(1), np.zeros(1), np.zeros((1, 1))
-        self._predict, self._update = (
-            self._stepper.step(f, *examples) for f in (_predict, _update)
-        )
+        row = np.zeros((1, 1)), np.zeros(1), np.zeros(1), np.zeros((1, 1))
+        self._predict, self._update = (self._stepper.step(f, row) for f in (_predict, _update))
 
     def _checked(self, forecasts: Any) -> Floats:
         if isinstance(forecasts, Mapping) or hasattr(forecasts, "to_dict"):
@@ -126,32 +126,27 @@ class Live:
         self._rule.check(row, outcomes, places)
 
 
+@dataclass
+class _Play(State):
+    learnt: Any
+    round: Round
+    rng: Generator
+
+
 def _start(game: Game, rule: Rule, experts: int, rng: Generator) -> Any:
-    return hold((rule.start(experts), new_round(experts), rng))
+    return hold(_Play(rule.start(experts), new_round(experts), rng))
 
 
-def _predict(
-    game: Game,
-    rule: Rule,
-    handle: Any,
-    row: Floats,
-    outcome: Floats,
-    prediction: Floats,
-    weights: Floats,
-) -> None:
-    (learnt, round, rng), none = held(handle), np.zeros(0, np.int64)
-    history = History(row, outcome, prediction, weights, none, none)
-    play(game, rule, (history, learnt, round, history), 0, 1, rng, rng)
+def _predict(game: Game, rule: Rule, handle: Any, row: _Row) -> None:
+    now, history = held(handle), _history(row)
+    play(game, rule, (history, now.learnt, now.round, history), 0, 1, now.rng, now.rng)
 
 
-def _update(
-    game: Game,
-    rule: Rule,
-    handle: Any,
-    row: Floats,
-    outcome: Floats,
-    prediction: Floats,
-    weights: Floats,
-) -> None:
-    (learnt, round, _), none = held(handle), np.zeros(0, np.int64)
-    learn(game, rule, learnt, round, History(row, outcome, prediction, weights, none, none), 1)
+def _update(game: Game, rule: Rule, handle: Any, row: _Row) -> None:
+    now = held(handle)
+    learn(game, rule, now.learnt, now.round, _history(row), 1)
+
+
+def _history(row: _Row) -> History:
+    none = np.zeros(0, np.int64)
+    return History(row[0], row[1], row[2], row[3], none, none)

@@ -12,6 +12,7 @@ from active.learners.sklearn_methods import Fitting
 from active.setting import Setting
 from sims import Floats, Ints
 from sims.compiling.copies import private_copy
+from sims.numerics.exponentials import softmax
 from sims.plugins.wrappers import overrides
 
 
@@ -109,3 +110,8 @@ class Learner(Fitting, sims.Component):
     def estimate_seconds(self, setting: Setting) -> float:
         """About the time that ``estimate`` takes for one row."""
         return setting.outputs * (setting.row_seconds + 3e-9)
+
+
+def to_probabilities(logits: Floats) -> Floats:
+    """For ``estimate``: the softmax of each row. One column is the log-odds of two classes."""
+    return softmax(logits)

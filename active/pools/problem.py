@@ -115,7 +115,7 @@ class PoolProblem(sims.Problem):
         count = self.examples.features.count
         return count - min(max(round(self.test * count), 1), count - 1)
 
-    def bind(self, policy: Any, horizon: int | None) -> sims.Match:
+    def bind(self, policy: sims.Policy, horizon: int | None) -> sims.Match:
         horizon = horizon or min(_DEFAULT_HORIZON, self.pool_rows)
         if horizon > self.pool_rows:
             raise InputError(

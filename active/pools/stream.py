@@ -2,7 +2,6 @@
 
 import dataclasses
 from dataclasses import dataclass
-from typing import Any
 
 import sims
 from active.pools.problem import PoolProblem
@@ -30,7 +29,7 @@ class Stream(sims.Problem):
     budget: sims.Count
     window: sims.Count = 100
 
-    def bind(self, policy: Any, horizon: int | None) -> sims.Match:
+    def bind(self, policy: sims.Policy, horizon: int | None) -> sims.Match:
         rows = self.pool.pool_rows
         horizon = horizon or rows
         if not self.budget <= horizon <= rows:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+import sims
 from active.ranking.answers import check_budget, no_answers
 from active.ranking.problems.costs import CHECKPOINTS, allowance, excess_cost, reference_cost
 from active.ranking.protocol import PATIENCE, Ranker, RankerSetting, checked_order, next_round
@@ -43,7 +44,7 @@ class RankingProblem(Problem):
         """The chance that the answer puts ``behind`` first: 0 or 1 where answers are fixed."""
         raise NotImplementedError
 
-    def bind(self, policy: Any, horizon: int | None) -> Match:
+    def bind(self, policy: sims.Policy, horizon: int | None) -> Match:
         if not isinstance(policy, Ranker):
             raise InputError(
                 f"{self.label} needs a ranker, such as active.DistanceBiased, not {policy.label}"

@@ -53,7 +53,7 @@ class SentencePool(sims.Problem):
         """Each sentence's words and tags, as tuples."""
         raise NotImplementedError
 
-    def bind(self, policy: Any, horizon: int | None) -> sims.Match:
+    def bind(self, policy: sims.Policy, horizon: int | None) -> sims.Match:
         if not isinstance(policy, SentenceStrategy | Random):
             raise InputError(
                 f"{self.label} needs a strategy for sentences, not {policy.label}: use "

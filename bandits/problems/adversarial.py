@@ -1,11 +1,11 @@
 """Rewards fixed in advance, against the best single arm."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
+import sims
 from bandits.problems.arms import Arms
 from bandits.problems.finite import FiniteArms
 from bandits.problems.rewards import Rewards
@@ -84,7 +84,7 @@ class RewardTable(ReadOptions, FiniteArms):
     def arm_names(self) -> list[str]:
         return list(self.names or super().arm_names())
 
-    def bind(self, policy: Any, horizon: int | None) -> Match:
+    def bind(self, policy: sims.Policy, horizon: int | None) -> Match:
         rounds = len(self.payouts)
         if (horizon or rounds) > rounds:
             raise InputError(f"the horizon is {horizon:,}, but the table has {rounds:,} rounds")

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from numpy.random import Generator
 
@@ -47,7 +47,7 @@ class BanditProblem(sims.Problem):
     def keeps_its_means(self) -> bool:
         return True
 
-    def bind(self, policy: Any, horizon: int | None) -> Match:
+    def bind(self, policy: sims.Policy, horizon: int | None) -> Match:
         if horizon is None:
             raise InputError(f"{self.label} needs a horizon: the number of pulls in a run")
         facts = {"horizon": Fact(horizon), **self.facts()}

@@ -1,7 +1,6 @@
 """Best-arm identification: only the arm named at the end counts."""
 
 import dataclasses
-from typing import Any
 
 import numpy as np
 
@@ -22,7 +21,7 @@ class BestArm(sims.Problem):
 
     problem: BanditProblem
 
-    def bind(self, policy: Any, horizon: int | None) -> Match:
+    def bind(self, policy: sims.Policy, horizon: int | None) -> Match:
         if not self.problem.keeps_its_means:
             raise InputError(f"{self.problem.label} has no one best arm: its means change")
         match = self.problem.bind(policy, horizon)
@@ -55,5 +54,5 @@ class BestArm(sims.Problem):
             run.scores[1, 0] = mean < best
         self.problem.record_shares(arms, run)
 
-    def charts(self, policy: Any, first: Floats, mean: Floats) -> list[Chart]:
+    def charts(self, policy: sims.Policy, first: Floats, mean: Floats) -> list[Chart]:
         return self.problem.charts(policy, first, mean)

@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
+import sims
 from bandits.problems.arms import Arms
 from bandits.problems.base import NEVER
 from bandits.problems.finite import FiniteArms, best_arm
@@ -34,7 +35,7 @@ class ChangingArms(FiniteArms):
     def oracle_size(self) -> int:  # type: ignore[override]
         return (2 * self.size + 2) * self.follows_pulls
 
-    def bind(self, policy: Any, horizon: int | None) -> Match:
+    def bind(self, policy: sims.Policy, horizon: int | None) -> Match:
         match = super().bind(policy, horizon)
         if not self.follows_pulls or type(self).mean is RottingArms.mean:
             return match
@@ -99,7 +100,7 @@ class SwitchingArms(FiniteArms):
     def arm_count(self) -> int:
         return int(self.means.shape[1])
 
-    def bind(self, policy: Any, horizon: int | None) -> Match:
+    def bind(self, policy: sims.Policy, horizon: int | None) -> Match:
         phases = len(self.means)
         switches = self.switches or [(horizon or 0) * k // phases for k in range(1, phases)]
         return FiniteArms.bind(

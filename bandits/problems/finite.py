@@ -1,12 +1,13 @@
 """Finitely many arms whose means stay as they are during a run."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
+import sims
 from bandits.problems.arm_files import ArmFile
 from bandits.problems.arms import Arms, new_arms
 from bandits.problems.base import NEVER, BanditProblem
@@ -42,7 +43,7 @@ class FiniteArms(BanditProblem):
             return ["best", *(f"no. {rank}" for rank in range(2, _MOST_RANKED_SHARES + 1))]
         return [f"arm {arm}" for arm in range(self.arm_count())]
 
-    def bind(self, policy: Any, horizon: int | None) -> Match:
+    def bind(self, policy: sims.Policy, horizon: int | None) -> Match:
         match, arms = super().bind(policy, horizon), self.arm_count()
         shares = min(arms, _MOST_RANKED_SHARES) if self.shares_by_rank else arms
         problem = match.problem.having(size=arms)
@@ -63,7 +64,7 @@ class FiniteArms(BanditProblem):
             run.details[place] = arms.pulls[arm] / run.horizon
             arms.means[arm] = -np.inf  # leaves the next best on top
 
-    def charts(self, policy: Any, first: Floats, mean: Floats) -> list[Chart]:
+    def charts(self, policy: sims.Policy, first: Floats, mean: Floats) -> list[Chart]:
         if len(mean) == 0:
             return []
         names = self.arm_names()[: len(mean)]

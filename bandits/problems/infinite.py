@@ -1,10 +1,11 @@
 """Infinitely many arms."""
 
 import dataclasses
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from numpy.random import Generator
 
+import sims
 from bandits.problems.arms import Arms, new_arms
 from bandits.problems.base import NEVER, BanditProblem
 from bandits.problems.reservoirs import AnyReservoir, Power, Reservoir
@@ -43,7 +44,7 @@ class InfiniteArms(BanditProblem):
         object.__setattr__(self, "source", source)
         object.__setattr__(self, "ceiling", float(source.best_mean))
 
-    def bind(self, policy: Any, horizon: int | None) -> Match:
+    def bind(self, policy: sims.Policy, horizon: int | None) -> Match:
         match, facts = super().bind(policy, horizon), self.facts()
         if "beta" not in facts or facts["beta"].origin == "estimated":
             return match

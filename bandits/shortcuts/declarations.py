@@ -1,12 +1,13 @@
 """Test what an index policy declares, on many histories that its arms could have."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.random import Generator
 
-from sims import FalseDeclaration, Floats, Kernel, PluginError
+from bandits.shortcuts.formulas import Index
+from sims import Component, FalseDeclaration, Floats, Kernel, PluginError
 from sims.errors import CannotCompile
 
 _PLAIN_HISTORIES, _COMPILED_HISTORIES = 500, 10_000
@@ -31,7 +32,7 @@ class Histories(NamedTuple):
         return Histories(pulls, self.mean + share * gap, variance, self.t + more.pulls)
 
 
-def check_index(policy: Any, horizon: int, compiled: bool) -> list[str]:
+def check_index(policy: Index, horizon: int, compiled: bool) -> list[str]:
     """The declarations that held. Raises FalseDeclaration, with an example, if one does not."""
     trial = _Trial(policy, horizon, compiled)
     checks = {"rises_with_t": trial.rises, "ignores_t": trial.ignores_t}
@@ -43,8 +44,8 @@ def check_index(policy: Any, horizon: int, compiled: bool) -> list[str]:
     return declared
 
 
-def check_defined(policy: Any, horizon: int) -> None:
-    """Raise PluginError for what is no false promise, but surely a slip."""
+def check_defined(policy: Index, horizon: int) -> None:
+    """Raise PluginError for what is no false promise, but surely a mistake."""
     if policy.is_monotone and not policy.rises_with_t:
         raise PluginError("is_monotone has no effect unless rises_with_t is declared too")
     histories = _Trial(policy, horizon, False).histories
@@ -54,7 +55,7 @@ def check_defined(policy: Any, horizon: int) -> None:
 
 
 class _Trial:
-    def __init__(self, policy: Any, horizon: int, compiled: bool) -> None:
+    def __init__(self, policy: Index, horizon: int, compiled: bool) -> None:
         self._policy, self._compiled, self._rng = policy, compiled, np.random.default_rng(0)
         self._count = _COMPILED_HISTORIES if compiled else _PLAIN_HISTORIES
         self._last = _LOOK_AHEAD * max(horizon, 100)
@@ -139,7 +140,7 @@ class _Trial:
         values = np.full(len(table), np.nan)
         if self._compiled:
             try:
-                Kernel(formula, self._policy)(table, values)
+                Kernel(formula, cast(Component, self._policy))(table, values)
                 return values
             except CannotCompile:
                 raise
@@ -163,12 +164,12 @@ def _is_below(values: Floats, bounds: Floats) -> Any:
     return values < bounds - slack
 
 
-def _index(policy: Any, table: Floats, values: Floats) -> None:
+def _index(policy: Index, table: Floats, values: Floats) -> None:
     for k in range(len(values)):
         values[k] = policy.index(table[k, 0], table[k, 1], table[k, 2], table[k, 3])
 
 
-def _bounds(policy: Any, table: Floats, values: Floats) -> None:
+def _bounds(policy: Index, table: Floats, values: Floats) -> None:
     for k in range(len(values)):
         row = table[k]
         values[k] = policy.least_index(row[0], row[1], row[2], row[3], row[4], row[5])

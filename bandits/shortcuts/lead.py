@@ -12,11 +12,11 @@ and its members lead in turn.
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 from numpy.random import Generator
 
 from bandits.protocol import UNTIL_FAILURE, Plan
+from bandits.shortcuts.formulas import Index
 from bandits.shortcuts.shortlist import FOREVER, Shortlist
 from bandits.shortcuts.ties import Ties
 from sims import State
@@ -40,7 +40,7 @@ class Lead(State):
     tied_mean: float = 0.0
     tied_variance: float = 0.0
 
-    def plan(self, policy: Any, t: int, limit: int, rng: Generator) -> Plan:
+    def plan(self, policy: Index, t: int, limit: int, rng: Generator) -> Plan:
         """The arm with the highest index, and the pulls in a row that it is sure to get."""
         is_known, value = False, 0.0
         if policy.rises_with_t and t <= self.until:
@@ -56,7 +56,7 @@ class Lead(State):
             return self._skip(policy, value, t, min(limit, self.until - t + 1))
         return self.arm, 1, 0
 
-    def _skip(self, policy: Any, value: float, t: int, limit: int) -> Plan:
+    def _skip(self, policy: Index, value: float, t: int, limit: int) -> Plan:
         pulls, mean, variance = self.lists.statistics(self.place)
         # A failure takes about value / pulls off an index, and a success (value - mean) / pulls.
         spare, cost, worst = pulls * (value - self.rival), abs(value), 0.0
@@ -69,7 +69,7 @@ class Lead(State):
             run //= 2
         return self.arm, 1, 0
 
-    def _lead_from_tie(self, policy: Any, value: float, t: int, rng: Generator) -> bool:
+    def _lead_from_tie(self, policy: Index, value: float, t: int, rng: Generator) -> bool:
         """Keep the leader or take the next from the tie. False where a search must decide."""
         tied = policy.index(self.tied_pulls, self.tied_mean, self.tied_variance, float(t))
         if not max(value, tied) > self.rival:
@@ -86,7 +86,7 @@ class Lead(State):
         self.searches += 1
         return True
 
-    def _search(self, policy: Any, t: int, rng: Generator) -> float:
+    def _search(self, policy: Index, t: int, rng: Generator) -> float:
         best, previous = self.lists.search(policy, t), self.arm
         values, count = self.lists.values(), self.lists.count()
         self.until, self.ties.left, self.searches = -1, 0, self.searches + 1
@@ -116,7 +116,7 @@ class Lead(State):
                 return False
         return True
 
-    def _bound_rivals(self, policy: Any, t: int, best: float, leaders: int) -> None:
+    def _bound_rivals(self, policy: Index, t: int, best: float, leaders: int) -> None:
         lists = self.lists
         values, count = lists.values(), lists.count()
         second = largest(values, count, best)

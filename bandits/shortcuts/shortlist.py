@@ -10,10 +10,10 @@ way too. Each list has its own copy of its members' statistics, so that the scan
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from bandits.shortcuts.formulas import Index
 from sims import Floats, Ints, State
 from sims.compiling.primitives import is_compiled
 from sims.numerics.maxima import (
@@ -66,7 +66,7 @@ class Shortlist(State):
         row = self.copies[self.inner]
         return row[PULLS, place], row[MEAN, place], row[VARIANCE, place]
 
-    def index_at(self, policy: Any, place: int, t: int) -> float:
+    def index_at(self, policy: Index, place: int, t: int) -> float:
         if policy.ignores_t:
             return float(self.copies[self.inner, VALUE, place])
         pulls, mean, variance = self.statistics(place)
@@ -83,7 +83,7 @@ class Shortlist(State):
                     self.marks[level, _COUNT] += 1
 
     def write(
-        self, policy: Any, arm: int, place: int, pulls: float, mean: float, variance: float
+        self, policy: Index, arm: int, place: int, pulls: float, mean: float, variance: float
     ) -> bool:
         """Record an arm's statistics. Says whether it was at ``place`` in the innermost list."""
         start = self.inner
@@ -101,7 +101,7 @@ class Shortlist(State):
             place = self.links[level, _OUTER_PLACE, place]
         return is_there
 
-    def evaluate(self, policy: Any, level: int, t: int) -> None:
+    def evaluate(self, policy: Index, level: int, t: int) -> None:
         """Put each member's index at time ``t`` in its list's values."""
         if not policy.ignores_t:
             count, row = self.marks[level, _COUNT], self.copies[level]
@@ -111,7 +111,7 @@ class Shortlist(State):
             for place in range(count):
                 values[place] = policy.index(pulls[place], means[place], variances[place], float(t))
 
-    def search(self, policy: Any, t: int) -> float:
+    def search(self, policy: Index, t: int) -> float:
         """The highest index. Every arm that has it is left in the innermost list, evaluated."""
         while True:
             has_expired = t > self.expiry()
@@ -141,7 +141,7 @@ class Shortlist(State):
             marks[_WINDOW] = 2 * marks[_WINDOW] + 1
         return level
 
-    def _refill(self, policy: Any, level: int, t: int) -> None:
+    def _refill(self, policy: Index, level: int, t: int) -> None:
         marks, outer = self.marks[level], self.marks[level - 1]
         marks[_FILLED_AT] = t
         marks[_EXPIRY] = FOREVER if policy.ignores_t else min(t + marks[_WINDOW], outer[_EXPIRY])
@@ -187,7 +187,7 @@ class Shortlist(State):
         return float(bar)
 
 
-def new_shortlist(policy: Any, arms: int) -> Shortlist:
+def new_shortlist(policy: Index, arms: int) -> Shortlist:
     """Room for ``arms`` arms. An index that may fall as t grows gets only the list of them all."""
     smallest = 4 if policy.has_costly_index else LANES
     lists, size = 1, smallest

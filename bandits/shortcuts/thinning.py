@@ -18,11 +18,11 @@ and never the law.
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
+from bandits.shortcuts.formulas import Posterior
 from bandits.shortcuts.sum_tree import SumTree, new_sum_tree
 from sims import Floats, Ints, State, compile_options
 
@@ -47,7 +47,7 @@ class Thinning(State):
     stride: float = 0.02  # a leader's window, as a share of its pulls
     false_alarms: int = 0
 
-    def plan(self, policy: Any, t: int, limit: int, rng: Generator) -> tuple[int, int]:
+    def plan(self, policy: Posterior, t: int, limit: int, rng: Generator) -> tuple[int, int]:
         """The next arm, and how many rounds in a row it wins."""
         if t >= self.end:
             self._set_bar(policy, t)
@@ -60,19 +60,19 @@ class Thinning(State):
                 return self.leader, quiet
         return self._round(policy, rng), 1
 
-    def learn(self, policy: Any, arm: int, pulls: int, total: float) -> None:
+    def learn(self, policy: Posterior, arm: int, pulls: int, total: float) -> None:
         self.pulls[arm] += pulls
         self.totals[arm] += total
         self.normalisers[arm] = math.nan
         if arm != self.leader and self.chances[arm] < 1:
             self.hazards.set(arm, self._classify(policy, arm))
 
-    def open(self, policy: Any, arms: int) -> None:
+    def open(self, policy: Posterior, arms: int) -> None:
         for arm in range(self.arms, arms):
             self.hazards.set(arm, self._classify(policy, arm))
         self.arms = arms
 
-    def _round(self, policy: Any, rng: Generator) -> int:
+    def _round(self, policy: Posterior, rng: Generator) -> int:
         best, winner = -math.inf, -1
         for place in range(self.contender_count):
             arm = self.contenders[place]
@@ -102,7 +102,7 @@ class Thinning(State):
         self.lowest_win = min(self.lowest_win, best)
         return winner
 
-    def _draw_past_bar(self, policy: Any, arm: int, rng: Generator) -> float:
+    def _draw_past_bar(self, policy: Posterior, arm: int, rng: Generator) -> float:
         """A candidate's draw, or -inf if it turns out not to cross."""
         pulls, total = self.pulls[arm], self.totals[arm]
         side = -1.0 if arm == self.leader else 1.0
@@ -117,7 +117,7 @@ class Thinning(State):
         return draw if is_kept else -math.inf
 
     @compile_options(inline=False)
-    def _draw_short_of_bar(self, policy: Any, arm: int, rng: Generator) -> float:
+    def _draw_short_of_bar(self, policy: Posterior, arm: int, rng: Generator) -> float:
         """A draw for an arm that is known not to have crossed."""
         while True:
             draw: float = policy.draw(self.pulls[arm], self.totals[arm], rng)
@@ -125,7 +125,7 @@ class Thinning(State):
                 return draw
 
     def _envelope(
-        self, policy: Any, pulls: float, total: float, side: float
+        self, policy: Posterior, pulls: float, total: float, side: float
     ) -> tuple[float, float]:
         """The tangent's slope away from the bar, and its mass for a density of 1 at the bar."""
         slope = side * policy.log_slope(self.bar, pulls, total)
@@ -134,18 +134,20 @@ class Thinning(State):
             return slope, width
         return slope, math.expm1(slope * width) / slope if slope * width < 500 else math.inf
 
-    def _chance(self, policy: Any, pulls: float, total: float, norm: float, side: float) -> float:
+    def _chance(
+        self, policy: Posterior, pulls: float, total: float, norm: float, side: float
+    ) -> float:
         """The envelope's mass: infinite or NaN, and so never small, where it has no use."""
         _, span = self._envelope(policy, pulls, total, side)
         return span * math.exp(policy.log_kernel(self.bar, pulls, total) + norm)
 
-    def _normaliser(self, policy: Any, arm: int) -> float:
+    def _normaliser(self, policy: Posterior, arm: int) -> float:
         if math.isnan(self.normalisers[arm]):
             self.normalisers[arm] = policy.log_normaliser(self.pulls[arm], self.totals[arm])
         return float(self.normalisers[arm])
 
     @compile_options(inline=False)
-    def _classify(self, policy: Any, arm: int) -> float:
+    def _classify(self, policy: Posterior, arm: int) -> float:
         """Make the arm a contender or give it a chance. Gives its hazard."""
         if policy.lowest < self.bar < policy.highest and self.pulls[arm] >= policy.pulls_needed:
             norm = self._normaliser(policy, arm)
@@ -159,7 +161,7 @@ class Thinning(State):
         return 0.0
 
     @compile_options(inline=False)
-    def _set_bar(self, policy: Any, t: int) -> None:
+    def _set_bar(self, policy: Posterior, t: int) -> None:
         if self.leader >= 0:  # a longer window saves on bars, but lowers this one
             self.stride *= 0.6 if self.false_alarms > self.arms else 1.3
             self.stride = min(self.stride, 0.5)
@@ -170,14 +172,14 @@ class Thinning(State):
         self.lowest_win = self.bar if self.leader >= 0 else math.inf
         self.false_alarms = 0
 
-    def _classify_all(self, policy: Any) -> None:
+    def _classify_all(self, policy: Posterior) -> None:
         self.contender_count = 0
         for arm in range(self.arms):
             if arm != self.leader:
                 self.hazards.put(arm, self._classify(policy, arm))
         self.hazards.add_up()
 
-    def _bar_under_leader(self, policy: Any, t: int) -> bool:
+    def _bar_under_leader(self, policy: Posterior, t: int) -> bool:
         """Try a bar that the most pulled arm should stay above, even if it earns nothing more."""
         leader = 0
         for arm in range(self.arms):

@@ -134,7 +134,7 @@ def why_no_expert(
         return "an interval's bound"
     try:
         values = table.numbers(column)
-    except InputError as error:  # a word among codes is another code; among forecasts, a slip
+    except InputError as error:  # a word among codes is another code; among forecasts, a typo
         if (reason := named_as(column, True)) or is_lenient:
             return reason
         raise InputError(f"{error} If it holds no forecasts, pass --ignore {column!r}.") from None

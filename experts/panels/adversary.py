@@ -8,7 +8,7 @@ import numpy as np
 
 import sims
 from experts.panels.base import Experts, VotingPanel
-from experts.protocol import check_rule
+from experts.protocol import Rule, check_rule
 from experts.rules.rounds import Round
 from experts.setting import Setting
 from sims import Floats
@@ -36,7 +36,7 @@ class Adversary(VotingPanel):
         is_perfect = int(self.mistakes == 0)
         return super().describe().having(members=is_perfect, quorum=is_perfect)
 
-    def bind(self, policy: Any, horizon: int | None) -> sims.Match:
+    def bind(self, policy: Rule, horizon: int | None) -> sims.Match:
         check_rule(policy)
         sees = policy.shows_its_prediction()
         return self.having(sees_prediction=int(sees)).match(policy, horizon, self.describe())

@@ -63,11 +63,11 @@ class Panel(sims.Problem):
         loss = as_loss(getattr(self, "loss", "square"))
         return Setting(self.experts, loss, uses_gradient=getattr(self, "gradient", True))
 
-    def bind(self, policy: Any, horizon: int | None) -> sims.Match:
+    def bind(self, policy: Rule, horizon: int | None) -> sims.Match:
         return self.match(policy, horizon, self.describe())
 
     def match(
-        self, policy: Any, horizon: int | None, setting: Setting, table: Floats | None = None
+        self, policy: Rule, horizon: int | None, setting: Setting, table: Floats | None = None
     ) -> sims.Match:
         """``table`` is what the panel reads a row of in each round, so that it is fetched ahead."""
         if horizon is None:

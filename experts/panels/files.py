@@ -2,7 +2,6 @@
 
 import functools
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
@@ -10,6 +9,7 @@ import sims
 from experts.panels.arrays import Places, refuse_first
 from experts.panels.losses import AnyLoss, as_loss
 from experts.panels.tables import Forecasts, Losses
+from experts.protocol import Rule
 from sims import Floats, tables
 from sims.tables.options import Names, ReadOptions, keep_notes, listed
 
@@ -38,7 +38,7 @@ class TableFile(ReadOptions, sims.Problem):
     def loaded(self) -> tuple[Forecasts | Losses, str]:
         return self.load()
 
-    def bind(self, policy: Any, horizon: int | None) -> sims.Match:
+    def bind(self, policy: Rule, horizon: int | None) -> sims.Match:
         panel, note = self.loaded
         match = panel.bind(policy, horizon)
         return replace(match, notes=(*match.notes, note))

@@ -1,12 +1,12 @@
 """Experts that vote on a fair coin and err independently."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 import sims
 from experts.panels.base import Experts, VotingPanel
+from experts.protocol import Rule
 from experts.rules.rounds import Round
 from experts.setting import Setting
 from sims import Floats
@@ -54,7 +54,7 @@ class PerfectExpert(NoisyExperts):
     best: sims.Probability = field(default=0.0, init=False, repr=False)
     rest: sims.Probability = 0.5
 
-    def bind(self, policy: Any, horizon: int | None) -> sims.Match:
+    def bind(self, policy: Rule, horizon: int | None) -> sims.Match:
         if type(self) is not PerfectExpert:
             return super().bind(policy, horizon)
         return NoisyExperts(self.experts, 0.0, self.rest).bind(policy, horizon)  # one compile

@@ -18,7 +18,7 @@ from experts.panels.arrays import (
 )
 from experts.panels.base import LossPanel, Panel
 from experts.panels.losses import AnyLoss, FaceValue, Loss, StandardLoss, as_loss, kind_of
-from experts.protocol import check_rule
+from experts.protocol import Rule, check_rule
 from experts.rules.rounds import Round
 from experts.rules.voting_rule import VotingRule
 from sims import Floats
@@ -71,7 +71,7 @@ class Forecasts(Panel):
     def experts(self) -> int:
         return len(self.names)
 
-    def bind(self, policy: Any, horizon: int | None) -> sims.Match:
+    def bind(self, policy: Rule, horizon: int | None) -> sims.Match:
         check_rule(policy)
         horizon = _rounds(horizon, len(self.outcomes))
         forecasts, outcomes = self.forecasts[:horizon], self.outcomes[:horizon]
@@ -131,7 +131,7 @@ class Losses(LossPanel):
     def experts(self) -> int:
         return len(self.names)
 
-    def bind(self, policy: Any, horizon: int | None) -> sims.Match:
+    def bind(self, policy: Rule, horizon: int | None) -> sims.Match:
         if isinstance(policy, VotingRule) and policy.is_symmetric:
             zeros = np.zeros(len(self.matrix))  # a loss of 1 is a vote for the wrong side
             votes = Forecasts(self.matrix, zeros, "absolute", False, self.switches, self.names)

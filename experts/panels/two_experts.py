@@ -1,13 +1,14 @@
 """Four fixed sequences that tell hedging from following the leader."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 import sims
 from experts.panels.base import LossPanel
+from experts.protocol import Rule
 from experts.setting import Setting
 from sims import Floats
 
@@ -37,7 +38,7 @@ class TwoExperts(LossPanel):
     def describe(self) -> Setting:
         return super().describe().having(span=1.0)
 
-    def bind(self, policy: Any, horizon: int | None) -> sims.Match:
+    def bind(self, policy: Rule, horizon: int | None) -> sims.Match:
         return super().bind(policy, horizon or 1000)
 
     def start(self, horizon: int, rng: np.random.Generator) -> Floats:

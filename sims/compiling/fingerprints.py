@@ -6,16 +6,13 @@ all of that: code that the hash missed could not be compiled, so it can never be
 """
 
 import dataclasses
-import dis
 import enum
 import functools
 import hashlib
-import inspect
 import uuid
-from collections.abc import Callable
 from pathlib import PurePath
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
-from typing import Any, cast
+from typing import Any
 
 import cloudpickle
 import llvmlite.ir
@@ -24,97 +21,24 @@ import numpy as np
 from numba.core.dispatcher import Dispatcher
 from numba.core.extending import _Intrinsic
 
-from sims.compiling.marks import Options
-from sims.components import Component, State
+from sims.compiling.classes import construction_fault, methods_of, state_default
+from sims.compiling.references import (
+    Lookup,
+    Namespace,
+    attribute,
+    look_up,
+    member_count,
+    options_of,
+    references,
+    source_of,
+)
+from sims.components import State
 from sims.plugins.origins import is_library, library_version
 
-_ABSENT = object()
 _PLAIN = str | bytes | int | float | complex | np.generic | None
 _CODE = FunctionType | Dispatcher | _Intrinsic | type
 _COMPILER_TYPES = llvmlite.ir.Type | numba.types.Type
 _UNCHANGING = _PLAIN | _CODE | _COMPILER_TYPES | ModuleType | np.ufunc | BuiltinFunctionType
-
-
-@dataclasses.dataclass
-class Namespace:
-    """The attributes that a function takes from a module or a class."""
-
-    members: dict[str, Any]
-
-
-# A place that was read, as a function of its holder and name, with what was found there.
-Lookup = tuple[Callable[[Any, Any], Any], Any, Any, Any]
-
-
-def references(function: FunctionType, lookups: list[Lookup]) -> dict[str, Any]:
-    """The globals and closure variables that ``function`` reads, by name."""
-    code = function.__code__
-    cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
-    found = {}
-    for name, attributes in _paths(code).items():
-        if name in cells:
-            value = _look_up(lookups, _attribute, cells[name], "cell_contents")
-        else:
-            value = _look_up(lookups, _item, function.__globals__, name)
-        if value is not _ABSENT:
-            found[name] = _narrowed(value, attributes, lookups)
-    return found
-
-
-def takes_numpys_random(function: FunctionType) -> bool:
-    """Whether it writes ``np.random``, under whatever name."""
-    paths = _paths(function.__code__).items()
-    return any("random" in taken and function.__globals__.get(n, np) is np for n, taken in paths)
-
-
-def source_of(value: Any) -> Any:
-    """What is compiled in place of ``value``."""
-    if isinstance(value, Dispatcher):
-        return value.py_func
-    if isinstance(value, FunctionType) and "compiled_as" in vars(value):
-        return source_of(vars(value)["compiled_as"])
-    return value
-
-
-def options_of(value: Any) -> Options:
-    options: Options = getattr(source_of(value), "compile_options", Options())
-    if isinstance(value, Dispatcher):  # it keeps numba's meaning, as it has when Python calls it
-        return options._replace(error_model=value.targetoptions.get("error_model", "python"))
-    return options
-
-
-def is_ours_to_compile(value: Any) -> bool:
-    """Whether ``value`` is a function of ours or a user's, not one of a library."""
-    function = source_of(value)
-    return isinstance(function, FunctionType) and not is_library(function.__globals__)
-
-
-def methods_of(cls: type) -> dict[str, FunctionType]:
-    members = {name: m for base in reversed(cls.__mro__) for name, m in vars(base).items()}
-    return {name: m for name, m in members.items() if is_ours_to_compile(m) and name[:2] != "__"}
-
-
-def construction_fault(cls: Any) -> str | None:
-    """What a state's class does, when it is built or set, that compiled code would leave out."""
-    if not dataclasses.is_dataclass(cls):
-        return "is no dataclass"
-    for name in (
-        "__post_init__",
-        "__new__",
-        "__setattr__",
-        "__getattribute__",
-        "__bool__",
-        "__len__",
-    ):
-        if getattr(cls, name, None) is not getattr(object, name, None):
-            return f"has a {name} method"
-    init, fields = cast(Any, cls).__init__, dataclasses.fields(cls)
-    code = getattr(init, "__code__", None)
-    if code is None or code.co_filename != "<string>":  # where dataclass writes it
-        return "has its own __init__"
-    if list(code.co_varnames[1 : code.co_argcount]) != [field.name for field in fields]:
-        return "has a field that is not a plain argument"
-    return None
 
 
 class Fingerprint:
@@ -183,9 +107,9 @@ class Fingerprint:
         text, attributes = described(function.__code__)
         self._write(text, options_of(function))
         self.attributes |= attributes
-        _look_up(self._lookups, _attribute, function, "__code__")
+        look_up(self._lookups, attribute, function, "__code__")
         for name in ("__defaults__", "__kwdefaults__"):
-            self._add_outer(_look_up(self._lookups, _attribute, function, name))
+            self._add_outer(look_up(self._lookups, attribute, function, name))
         self._add_outer(Namespace(references(function, self._lookups)))
 
     def _add_outer(self, value: Any) -> None:
@@ -216,9 +140,9 @@ class Fingerprint:
 
     def _add_methods(self, cls: type, methods: dict[str, FunctionType]) -> None:
         for name in methods:
-            _look_up(self._lookups, _attribute, cls, name)
+            look_up(self._lookups, attribute, cls, name)
         for base in cls.__mro__:  # a method may be added later
-            _look_up(self._lookups, _member_count, base, "")
+            look_up(self._lookups, member_count, base, "")
         self._add(methods)
 
     def _add_opaque(self, value: Any) -> None:
@@ -240,60 +164,6 @@ def code_fingerprint(*code: Any) -> Fingerprint:
 @functools.lru_cache(maxsize=1024)
 def _remembered(code: tuple[Any, ...]) -> list[Fingerprint]:
     return []
-
-
-def state_default(field: dataclasses.Field[Any]) -> Any:
-    return inspect.Parameter.empty if field.default is dataclasses.MISSING else field.default
-
-
-def _item(holder: dict[str, Any], name: str) -> Any:
-    return holder.get(name, _ABSENT)
-
-
-def _attribute(holder: Any, name: str) -> Any:
-    return getattr(holder, name, _ABSENT)
-
-
-def _member_count(holder: type, name: str) -> int:
-    return len(vars(holder))
-
-
-def _look_up(lookups: list[Lookup], read: Callable[[Any, Any], Any], holder: Any, name: str) -> Any:
-    lookups.append((read, holder, name, read(holder, name)))
-    return lookups[-1][-1]
-
-
-def _narrowed(value: Any, attributes: dict[str, Any], lookups: list[Lookup]) -> Any:
-    is_module = isinstance(value, ModuleType) and not is_library(vars(value))
-    is_class = isinstance(value, type) and issubclass(value, Component)
-    if not (is_module or is_class):
-        return value
-    found = {name: _look_up(lookups, _attribute, value, name) for name in attributes}
-    return Namespace(
-        {n: _narrowed(v, attributes[n], lookups) for n, v in found.items() if v is not _ABSENT}
-    )
-
-
-@functools.cache
-def _paths(code: CodeType) -> dict[str, Any]:
-    """Each outer name that ``code`` loads, with the tree of attributes that it takes from it."""
-    tree: dict[str, Any] = {}
-
-    def scan(code: CodeType) -> None:
-        branch = None
-        for instruction in dis.get_instructions(code):
-            if instruction.opname in ("LOAD_GLOBAL", "LOAD_DEREF"):
-                branch = tree.setdefault(instruction.argval, {})
-            elif instruction.opname in ("LOAD_ATTR", "LOAD_METHOD") and branch is not None:
-                branch = branch.setdefault(instruction.argval, {})
-            elif instruction.opname != "EXTENDED_ARG":
-                branch = None
-        for constant in code.co_consts:
-            if isinstance(constant, CodeType):
-                scan(constant)
-
-    scan(code)
-    return tree
 
 
 def described(code: CodeType) -> tuple[str, frozenset[str]]:

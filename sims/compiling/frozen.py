@@ -13,7 +13,8 @@ import numba
 import numpy as np
 from numba.core import types
 
-from sims.compiling.fingerprints import Fingerprint, code_fingerprint, is_ours_to_compile
+from sims.compiling.fingerprints import Fingerprint, code_fingerprint
+from sims.compiling.references import is_ours_to_compile
 from sims.compiling.structs import METHODS, ComponentType
 from sims.compiling.words import word_code, word_type
 from sims.components import Component

@@ -18,17 +18,16 @@ from numba.extending import infer_getattr, lower_builtin, lower_getattr_generic
 from numba.extending import lower_setattr_generic as lower_setattr
 
 from sims.compiling import structs
-from sims.compiling.fingerprints import (
+from sims.compiling.classes import construction_fault, state_default
+from sims.compiling.fingerprints import code_fingerprint
+from sims.compiling.pipeline import Care, cannot_compile, compile_function
+from sims.compiling.references import (
     Namespace,
-    code_fingerprint,
-    construction_fault,
     is_ours_to_compile,
     options_of,
     references,
     source_of,
-    state_default,
 )
-from sims.compiling.pipeline import Care, cannot_compile, compile_function
 from sims.compiling.structs import METHODS, ComponentType, StateType, StructType
 from sims.components import State
 from sims.errors import CannotCompile

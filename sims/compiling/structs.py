@@ -26,7 +26,8 @@ from numba.extending import (
     unbox,
 )
 
-from sims.compiling.fingerprints import code_fingerprint, methods_of
+from sims.compiling.classes import methods_of
+from sims.compiling.fingerprints import code_fingerprint
 from sims.components import State
 from sims.plugins.origins import is_ours
 

@@ -20,7 +20,8 @@ from typing import Any
 
 import numpy as np
 
-from sims.compiling.fingerprints import described, takes_numpys_random
+from sims.compiling.fingerprints import described
+from sims.compiling.references import takes_numpys_random
 from sims.components import Component, parts_of
 from sims.plugins import origins
 from sims.plugins.randomness import GENERATORS, is_global_draw

@@ -1,4 +1,4 @@
-"""Slips in a plug-in's class that would pass unseen, or be blamed on a line of ours."""
+"""Mistakes in a plug-in's class that would pass unseen, or be blamed on a line of ours."""
 
 import dataclasses
 import dis

@@ -31,7 +31,7 @@ def unify(files: Sequence[Cells], case: str | None, notes: list[str], asks: bool
             cases = [[code for each in cases for code in each]]
         elif asks:
             others = some([shown(typed[each[0]]) for each in (cases[0], *cases[2:])])
-            complaint = f"differs only in case from {others}, and is too common to be a slip"
+            complaint = f"differs only in case from {others}, and is too common to be a typo"
             option = "pass --case merge if they are one, or --case keep if they are not"
             raise CellError(codes == cases[1][0], f"{complaint}; spell them apart or alike", option)
         for each in cases:
@@ -55,7 +55,7 @@ def key_of(spelling: str, case: str | None) -> str:
 
 
 def _are_common(counts: np.ndarray, cases: list[list[int]]) -> bool:
-    """Whether, in some file, two cases are each too frequent for a slip, or none has half."""
+    """Whether, in some file, two cases are each too frequent for a typo, or none has half."""
     uses = np.column_stack([counts[:, each].sum(axis=1) for each in cases])
     shares = uses / np.maximum(uses.sum(axis=1, keepdims=True), 1)
     is_common = ((uses >= 3) & (shares >= 0.1)) | ((uses >= 2) & (shares >= 0.3))

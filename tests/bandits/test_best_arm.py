@@ -83,7 +83,7 @@ def test_the_bonuses_are_those_of_the_papers():
     assert ucbe.index(4, 0.5, 0, 9) == pytest.approx(0.5 + math.sqrt(a / 4))
     siri = bandits.BestArm(bandits.InfiniteArms()).bind(bandits.SiRI(), 3000).policy
     level = math.log(4**4 / (8 * 0.01)) / 8
-    assert siri.sample == math.ceil(0.3 * math.sqrt(3000))
+    assert siri.binding.sample == math.ceil(0.3 * math.sqrt(3000))
     assert siri.index(8, 0.5, 0, 9) == pytest.approx(0.5 + 2 * math.sqrt(level) + 2 * level)
 
 

@@ -111,7 +111,7 @@ def test_powers_are_exact_at_whole_numbers():
     ],
 )
 def test_first_arms_draws_the_papers_number(problem, arms):
-    assert problem.bind(bandits.UCBF(), 10**6).policy.sample == arms
+    assert problem.bind(bandits.UCBF(), 10**6).policy.binding.sample == arms
 
 
 def test_defaults_match_the_reference_settings():

@@ -15,6 +15,7 @@ import active
 import bandits
 import experts
 import sims
+from tests.benchmarks import plain
 
 BASES = {
     *("bandits.Policy", "bandits.IndexPolicy"),
@@ -91,7 +92,7 @@ def _bandit(kind, policy, scale):
         arms = built(problem).bind(built(policy), horizon).policy.sample or 10
     loop = "thompson" if "Thompson" in str(policy) else "ucb1"
 
-    def baseline(plain):
+    def baseline():
         means, rng = np.linspace(0, 1, arms), np.random.default_rng(0)
         unscanned = arms if loop == "ucb1" else 0  # its first pulls compare nothing
         pulls = 10**6 // arms
@@ -113,7 +114,7 @@ def _panel(kind, rule, scale):
     rounds, width = 700 * scale, 7 if scale == SMALL else 70
     text = f"{width} experts, {rounds:,} rounds"
 
-    def baseline(plain):
+    def baseline():
         return functools.partial(plain.ewa, *_forecasts(rounds, width), 0.1), 1
 
     if issubclass(kind, experts.VotingRule):
@@ -131,7 +132,7 @@ def _ranking(kind, ranker, scale):
     items, queries = 14 * scale if scale > SMALL else 30, 300 * scale
     problem = {"use": "active.PlantedOrder", "items": items}
 
-    def baseline(plain):
+    def baseline():
         import choix
 
         pairs = np.random.default_rng(0).integers(items, size=(queries, 2))
@@ -161,7 +162,7 @@ def _pool(kind, part, scale):
     if kind is active.MostRelevant:
         problem["relevant"] = 1
 
-    def baseline(plain):
+    def baseline():
         pool = np.random.default_rng(0).normal(size=(int(0.7 * rows), 12))
         labels = np.arange(len(pool)) % 2
         pool[:, 0] += labels

@@ -16,6 +16,7 @@ import sims
 from active.strategies.wrapper import Wrapper
 from tests.active.strategies.test_conformance import exported
 from tests.active.tables import standardised
+from tests.benchmarks import plain
 from tests.benchmarks.limits import at_most
 
 QUERIES, START = 100, 10
@@ -61,7 +62,7 @@ def bare_loop(X, y, **options):
         ("Expected error reduction", active.ExpectedErrorReduction(), "breast_cancer", 1, 0.1),
     ],
 )
-def test_against_the_plain_loop(race, plain, tables, name, strategy, table, runs, target):
+def test_against_the_plain_loop(race, tables, name, strategy, table, runs, target):
     X, y = tables[table]
     race(
         f"{name}, {table}, {runs * QUERIES:,} queries",
@@ -79,7 +80,7 @@ def test_ten_classes(race):
     race("Margin sampling, digits, 500 queries", ours, BARE, lambda: bare_loop(X, y), 5, scale=5)
 
 
-def test_text(race, plain, shared):
+def test_text(race, shared):
     lines = (shared / "text" / "sms.tsv").read_text(encoding="utf-8").strip().split("\n")
     y, texts = np.array([line.split("\t", 1) for line in lines], object).T
     X, y = TfidfVectorizer().fit_transform(texts), (y == "spam").astype(int)

@@ -10,6 +10,7 @@ from numba import njit
 
 import bandits
 import sims
+from tests.benchmarks import plain
 
 TEN = np.linspace(0.05, 0.95, 10)
 THOUSAND = np.random.default_rng(1).random(1000)
@@ -49,7 +50,7 @@ class Declared(Undeclared):
         ("UCB-V plug-in, undeclared", Undeclared(), 1),
     ],
 )
-def test_first_arms(race, plain, name, policy, target):
+def test_first_arms(race, name, policy, target):
     simulate = ours(UNIFORM, bandits.FirstArms(policy), 10**6)
     theirs = loop(plain.ucbv, THOUSAND, 10**6)
     race(f"{name}, β = 1, 1e6 pulls", simulate, "plain.ucbv", theirs, target, rounds=2)
@@ -62,7 +63,7 @@ def test_a_pull_costs_no_more_with_ten_times_the_arms(race):
 
 
 @pytest.mark.parametrize("policy", [bandits.TwoTarget(), bandits.CBT()], ids=["two-target", "CBT"])
-def test_a_trillion_pulls_of_a_reservoir(race, plain, policy):
+def test_a_trillion_pulls_of_a_reservoir(race, policy):
     case = f"{type(policy).__name__}, β = 1, 10 runs of 1e12 pulls"
     simulate, theirs = ours(UNIFORM, policy, 10**12, runs=10), loop(plain.ucb1, TEN, 10**6)
     race(case, simulate, "1e7 P a run", theirs, 1, scale=100)
@@ -99,7 +100,7 @@ def test_two_jobs(race):
     ],
     ids=lambda value: len(value) if isinstance(value, np.ndarray) else value,
 )
-def test_finite_arms(race, plain, policy, means, horizon, runs, baseline, target):
+def test_finite_arms(race, policy, means, horizon, runs, baseline, target):
     simulate = ours(bandits.BernoulliArms(means), getattr(bandits, policy)(), horizon, runs)
     timed = 4 * 10**6 // len(means) if baseline == "thompson" else 2 * 10**7 // len(means)
     theirs = loop(getattr(plain, baseline), means, min(timed, horizon), max(timed // horizon, 1))
@@ -112,7 +113,7 @@ def test_finite_arms(race, plain, policy, means, horizon, runs, baseline, target
 
 
 @pytest.mark.parametrize("policy", ["UCB1", "UCBV", "MOSS", "KLUCB", "Thompson"])
-def test_a_trillion_pulls_of_ten_arms(race, plain, policy):
+def test_a_trillion_pulls_of_ten_arms(race, policy):
     simulate = ours(bandits.BernoulliArms(TEN), getattr(bandits, policy)(), 10**12, runs=2)
     theirs = loop(plain.ucb1, TEN, 10**6)
     race(f"{policy}, 10 arms, 2 runs of 1e12 pulls", simulate, "2e7 P a run", theirs, 1, scale=40)
@@ -122,7 +123,7 @@ def test_a_trillion_pulls_of_ten_arms(race, plain, policy):
 @pytest.mark.parametrize(
     ("kind", "means"), [("close", np.linspace(0.495, 0.505, 10)), ("tied", np.full(10, 0.5))]
 )
-def test_hard_arms(race, plain, policy, baseline, kind, means):
+def test_hard_arms(race, policy, baseline, kind, means):
     simulate = ours(bandits.BernoulliArms(means), getattr(bandits, policy)(), 200_000, runs=3)
     theirs = loop(getattr(plain, baseline), means, 200_000, runs=3)
     race(f"{policy}, 10 {kind} arms, 3 runs of 2e5 pulls", simulate, f"plain.{baseline}", theirs, 1)

@@ -10,6 +10,7 @@ import experts
 import sims
 from experts.commands.blend import blend
 from sims.tables import write_table
+from tests.benchmarks import plain
 
 RULES = {
     "EWA": experts.EWA(0.1),
@@ -36,7 +37,7 @@ def table(rounds, width):
 
 
 @pytest.mark.parametrize(("name", "width", "target"), TARGETS)
-def test_a_rule_on_a_table(race, plain, name, width, target):
+def test_a_rule_on_a_table(race, name, width, target):
     x, y = table(30_000_000 // width, width)
     panel = experts.Forecasts(x, y)
     theirs = plain.mlpoly if name == "ML-Poly" else functools.partial(plain.ewa, learning_rate=0.1)
@@ -50,7 +51,7 @@ def test_a_rule_on_a_table(race, plain, name, width, target):
 
 
 @pytest.mark.parametrize("width", [10, 100, 1000])
-def test_blend_with_all_weights(race, plain, width):
+def test_blend_with_all_weights(race, width):
     x, y = table(10_000_000 // width, width)
     race(
         f"experts.blend, keeping all weights, {width:,} experts, {len(y):,} rounds",

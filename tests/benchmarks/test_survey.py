@@ -65,7 +65,7 @@ def command(*arguments):
 
 @pytest.mark.skipif(not STATUS.exists(), reason="reads peak memory from /proc")
 @pytest.mark.parametrize("name", exports())
-def test_export(benchmark, plain, baselines, tmp_path, name):
+def test_export(benchmark, baselines, tmp_path, name):
     small, usual, large = (size_of(name, scale) for scale in (SMALL, USUAL, LARGE))
     figures = {"export": name, "size": large.text, "baseline": large.baseline}
     figures["first"] = seconds(simulation(small))
@@ -94,7 +94,7 @@ def test_export(benchmark, plain, baselines, tmp_path, name):
     figures["large"] = benchmark.pedantic(seconds, (whole, 3), rounds=1)
     if large.time_baseline:
         if (large.text, large.baseline) not in baselines:
-            job, share = large.time_baseline(plain)
+            job, share = large.time_baseline()
             job()
             baselines[large.text, large.baseline] = seconds(job, rounds=3) / share
         figures["theirs"] = baselines[large.text, large.baseline]

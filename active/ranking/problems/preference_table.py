@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import PlainValidator
 
+import sims
 from active.ranking.linear_ordering import best_order, square_table
 from active.ranking.loop import RankingProblem
 from sims import File, Floats, InputError, Match, derived, tables
@@ -47,7 +48,7 @@ class PreferenceTable(ReadOptions, RankingProblem):
     def vary(self) -> bool:
         return self.answers_vary
 
-    def bind(self, policy: Any, horizon: int | None) -> Match:
+    def bind(self, policy: sims.Policy, horizon: int | None) -> Match:
         weights = _read(self, self.file) if self.file else self.wins
         assert weights is not None
         upsets = _upsets(weights.tobytes(), len(weights), self.answers_vary)

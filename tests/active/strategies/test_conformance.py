@@ -57,8 +57,8 @@ class Both(active.Strategy):
         self.first.update(state[0], view, first, rng)
         self.second.update(state[1], view, first, rng)
 
-    def bind(self, learner, setting):
-        return Both(self.first.bind(learner, setting), self.second.bind(learner, setting))
+    def bind(self, setting):
+        return Both(self.first.bind(setting), self.second.bind(setting))
 
 
 def points(learner, **options):

@@ -88,7 +88,7 @@ def test_a_file_is_read_in_date_order_without_its_ids(tmp_path):
     table[::-1].to_csv(path := tmp_path / "f.csv")
     expected = curves(experts.Forecasts(x, y), experts.BOA())
     pd.testing.assert_frame_equal(curves(experts.ForecastFile(path), experts.BOA()), expected)
-    assert experts.LossFile(path).bind(experts.Hedge(), None).problem.names == ("y", "a", "b")
+    assert experts.LossFile(path).bind(experts.Hedge(), None).problem.panel.names == ("y", "a", "b")
     table.assign(date=dates[0]).to_csv(path)
     with pytest.raises(sims.InputError, match="line 3 shares its date"):
         experts.ForecastFile(path).bind(experts.BOA(), None)

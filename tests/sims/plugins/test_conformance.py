@@ -4,12 +4,18 @@ from dataclasses import dataclass
 import pytest
 
 import sims
+from sims.plugins.promises import Promising
 from tests.sims.engine.family import Broken
 from tests.sims.toys import Guesser
 
 
 @dataclass(frozen=True)
-class Declaring(Guesser):
+class Declaring(Promising, Guesser):
+    makes_promises = False
+
+    def check_defined(self, horizon):
+        return []
+
     def check_declarations(self, horizon, compiled):
         if self.heads > 0.5:
             raise sims.PluginError("it is not fair")

@@ -33,7 +33,7 @@ def test_a_default_that_would_be_ignored_is_refused(policy):
 
 
 def test_wrong_arguments_are_blamed_on_the_users_line():
-    with pytest.raises(sims.PluginError, match=r"slips.py, line.*take \(self, policy, run\)"):
+    with pytest.raises(sims.PluginError, match=r"mistakes.py, line.*take \(self, policy, run\)"):
         sims.run(Short(), Guesser(), 1)
 
 
