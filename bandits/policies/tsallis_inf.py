@@ -5,12 +5,14 @@ import numpy as np
 from numpy.random import Generator
 
 from bandits.protocol import Policy
-from sims import Floats, State, compile_options
+from sims import Floats, State
+from sims.numerics.vectors import weighted_sums
 
 
 @dataclass
 class Mirror(State):
     losses: Floats  # estimated totals, less the least of them
+    roots: Floats  # of the chances
     chances: Floats
     shift: float = 1.0
 
@@ -30,13 +32,13 @@ class TsallisINF(Policy):
     follows_its_own_choices = True
 
     def start(self, arms: int) -> Mirror:
-        return Mirror(np.zeros(arms), np.zeros(arms))
+        return Mirror(np.zeros(arms), np.zeros(arms), np.zeros(arms))
 
     def choose(self, state: Mirror, t: int, rng: Generator) -> int:
         scale = math.sqrt(t + 1)
         while True:  # Newton's method on total^(-1/2), which is concave and nearly linear in x
             state.shift = max(state.shift, scale)
-            total, slope = _fill_chances(state.chances, state.losses, state.shift, scale)
+            total, slope = _fill_chances(state, scale)
             if abs(total - 1) < 1e-9:
                 break
             state.shift += scale * total * (math.sqrt(total) - 1) / slope
@@ -59,14 +61,10 @@ class TsallisINF(Policy):
             state.shift += least
 
 
-@compile_options(fastmath={"reassoc"})
-def _fill_chances(
-    chances: Floats, losses: Floats, shift: float, scale: float
-) -> tuple[float, float]:
-    total = slope = 0.0
+def _fill_chances(state: Mirror, scale: float) -> tuple[float, float]:
+    """The sum of the chances, and of their 3/2 powers."""
+    roots, chances, losses, shift = state.roots, state.chances, state.losses, state.shift
     for arm in range(len(losses)):
-        root = scale / (losses[arm] + shift)
+        roots[arm] = root = scale / (losses[arm] + shift)
         chances[arm] = root * root
-        total += root * root
-        slope += root * root * root
-    return total, slope
+    return weighted_sums(chances, roots)[:2]
