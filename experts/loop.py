@@ -40,6 +40,9 @@ class Queue(Protocol):
     def pop(self, game: Game, t: int, round: Round) -> bool:
         """Put in ``round`` the next one that is due before round ``t``, if there is one."""
 
+    def score(self, game: Game, t: int, round: Round) -> None:
+        """Take the round that has just been learnt, at time ``t``."""
+
 
 def play(
     game: Game,
@@ -52,6 +55,7 @@ def play(
 ) -> None:
     """Play from round ``first`` up to ``last``. The states are the panel's and the rule's."""
     state, learnt, round, queue = sims.borrowed(states)
+    game, rule, rng = sims.borrowed(game), sims.borrowed(rule), sims.borrowed(rng)
     panel: Advisers = game.panel
     for t in range(first, last):
         panel.advise(state, t, round.forecasts, feedback)
@@ -64,7 +68,6 @@ def play(
             round.outcome = panel.reveal(state, t, round, feedback)
         queue.push(t, round)
         learn(game, rule, learnt, round, queue, t + 1)
-        _fetch(game, t, 2)
 
 
 def learn(game: Game, rule: Rule, learnt: Any, round: Round, queue: Queue, t: int) -> None:
@@ -73,6 +76,8 @@ def learn(game: Game, rule: Rule, learnt: Any, round: Round, queue: Queue, t: in
         game.judge.settle(round)
         rule.update(learnt, round)
         round.t += 1
+        _fetch(game, t - 1, 2)
+        queue.score(game, t - 1, round)
 
 
 def _fetch(game: Game, t: int, third: int) -> None:

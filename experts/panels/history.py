@@ -40,11 +40,13 @@ class History(sims.State):
 
     def push(self, t: int, round: Round) -> None:
         is_silent = round.sleepers == len(round.weights)
-        if math.isnan(self.predictions[t]) and not is_silent:
+        if not math.isnan(self.predictions[t]):
+            round.prediction = self.predictions[t]
+        elif not is_silent:
             self.predictions[t] = round.prediction
+        self.loaded, scale = t, math.nan if is_silent else 1.0
         for k in range(len(round.weights)):
-            self.weights[t, k] = math.nan if is_silent else round.weights[k] * round.awake[k]
-        self.loaded = t
+            self.weights[t, k] = round.weights[k] * round.awake[k] * scale
 
     def pop(self, game: Game, t: int, round: Round) -> bool:
         while self.learnt < (len(self.lessons) or t):
@@ -59,10 +61,13 @@ class History(sims.State):
                 read_row(round.weights, self.weights, row)
                 if game.may_sleep:
                     round.find_sleepers()
-            round.prediction, round.outcome = self.predictions[row], self.outcomes[row]
-            self.loaded = row
+                round.prediction, self.loaded = self.predictions[row], row
+            round.outcome = self.outcomes[row]
             return True
         return False
+
+    def score(self, game: Game, t: int, round: Round) -> None:
+        pass
 
 
 @dataclass(frozen=True)

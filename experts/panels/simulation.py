@@ -71,20 +71,19 @@ class Tally(sims.State):
         self.run.tick(t)
         self.is_waiting = round.sleepers < len(self.totals)
 
-    def pop(self, game: Any, t: int, round: Round) -> bool:
-        if not self.is_waiting:
-            return False
+    def pop(self, game: Game, t: int, round: Round) -> bool:
+        is_due, self.is_waiting = self.is_waiting, False
+        return is_due
+
+    def score(self, game: Any, t: int, round: Round) -> None:
         if game.may_sleep:
             vectors.add(self.ever_awake, round.awake)
-            # A sleeper is charged the rule's loss, which leaves the regret against it as it is.
-            round.stand_in(round.prediction)
+        # A sleeper is charged the rule's loss, which leaves the regret against it as it is.
         self.total += game.judge.measure.value(round.prediction, round.outcome)
         game.judge.measure.charge(self.totals, round.forecasts, round.outcome)
         if game.shifting:
-            self.paths.extend(self.totals, t - 1)
+            self.paths.extend(self.totals, t)
             vectors.scale(self.totals, 0.0)
-        self.is_waiting = False
-        return True
 
 
 def _least(tally: Tally, round: Round, may_sleep: int) -> float:

@@ -54,12 +54,6 @@ _DOMAINS = {
 class SeededLower(lowering.Lower):
     """numba's lowering, less its own random generators."""
 
-    def pre_lower(self) -> None:
-        super().pre_lower()
-        if "reassoc" in self.flags.fastmath.flags:  # or each caller could get its own order of sums
-            self.function.attributes.discard("alwaysinline")
-            self.function.attributes.add("noinline")
-
     def lower_call(self, resty: Any, expr: Any) -> Any:
         if is_global_draw(getattr(self.typeof(expr.func.name), "typing_key", None)):
             self._refuse(

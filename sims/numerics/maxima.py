@@ -42,9 +42,17 @@ def extremes(values: Floats, awake: Floats) -> tuple[float, float]:
     return least, most
 
 
+def _largest_bits(values: Floats) -> float:
+    """Sizes are ordered as their bit patterns are, and a maximum of integers needs no masks."""
+    result = 0
+    for k in range(len(values)):
+        result = max(result, int(np.float64(abs(values[k])).view(np.int64)))
+    return np.int64(result).view(np.float64)
+
+
+@compiled_as(_largest_bits)
 def largest_size(values: Floats) -> float:
-    least, most = extremes(values, values)
-    return max(most, -least, 0.0)
+    return float(np.abs(values).max())
 
 
 def argmax(values: Floats) -> int:

@@ -1,7 +1,6 @@
 """Sums, dot products and scaled sums, eight numbers at a time.
 
 An array is C-ordered, of any shape, and addressed by flat offsets. Sums are in double precision.
-Their order is fixed here: were it left to LLVM, the last digit would depend on the caller.
 """
 
 from typing import Any
@@ -10,7 +9,7 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from sims.compiling.marks import compiled_as
+from sims.compiling.marks import compile_options, compiled_as
 from sims.components import Floats
 from sims.numerics.simd import Lanes, are_ordered, is_writable
 
@@ -101,43 +100,25 @@ def dot(left: Floats, right: Floats) -> float:
     return dot_at(left, 0, right, 0, len(left))
 
 
-@intrinsic
-def _weighted_sums(typing_context: Any, weights: Any, values: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lanes, start = Lanes(context, builder), cgutils.intp_t(0)
-        first, second = (
-            lanes.address(*pair, start) for pair in zip(signature.args, args, strict=True)
-        )
-        zero = lanes.constant(0.0)
-        mass, mixed, least = (cgutils.alloca_once_value(builder, zero) for _ in range(3))
-
-        def body(at: Any, mask: Any) -> None:
-            shares, low = lanes.load(first, at, mask), builder.load(least)
-            terms = shares, lanes.load(second, at, mask), builder.load(mixed)
-            builder.store(builder.fadd(builder.load(mass), shares), mass)
-            builder.store(lanes.multiply_add(*terms), mixed)
-            builder.store(
-                builder.select(builder.fcmp_ordered("<", shares, low), shares, low), least
-            )
-
-        lanes.loop(context.make_array(weights)(context, builder, args[0]).nitems, body)
-        sums = [lanes.reduced("fadd", builder.load(each), "reassoc") for each in (mass, mixed)]
-        lowest = lanes.reduced("fmin", builder.load(least), "nnan")
-        is_negative = builder.fcmp_ordered("<", lowest, lowest.type(0.0))
-        return context.make_tuple(builder, signature.return_type, [*sums, is_negative])
-
-    signature = types.Tuple([types.float64, types.float64, types.boolean])(weights, values)
-    return (signature, generate) if are_ordered(weights, values) else None
+# A loop that may reorder a sum writes to no array. One that did would have a scalar copy, picked at
+# run time by where the arrays lie in memory, and the last digit would change from run to run.
+@compile_options(fastmath={"reassoc"})
+def total(values: Floats) -> float:
+    result = 0.0
+    for k in range(len(values)):
+        result += values[k]
+    return result
 
 
-@compiled_as(_weighted_sums)
+@compile_options(fastmath={"reassoc"})
 def weighted_sums(weights: Floats, values: Floats) -> tuple[float, float, bool]:
     """The sums of the weights and of the weighted values, and whether a weight is negative."""
-    return float(weights.sum()), float(weights @ values), bool((weights < 0).any())
-
-
-def total(values: Floats) -> float:
-    return weighted_sums(values, values)[0]
+    mass, mixed, negative = 0.0, 0.0, False
+    for k in range(len(weights)):
+        mass += weights[k]
+        mixed += weights[k] * values[k]
+        negative |= weights[k] < 0
+    return mass, mixed, negative
 
 
 def add(totals: Floats, values: Floats) -> None:
