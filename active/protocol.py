@@ -46,7 +46,7 @@ class Strategy(sims.Policy):
 
     def choose(
         self, state: Any, view: View, candidates: Ints, count: int, rng: np.random.Generator
-    ) -> tuple[Any, Any]:
+    ) -> tuple[Ints, Floats]:
         """``count`` different candidates, best first, and their scores."""
         scores = self.rate(state, view, candidates, rng)
         if len(scores) != len(candidates):

@@ -68,10 +68,8 @@ class Shielded(Rule):
         self.rule.vary(state[0], candidate)  # type: ignore[attr-defined]
 
     def choose(self, state: tuple[Any, Round], round: Round, rng: np.random.Generator) -> None:
-        shown = _copy_of(round, state)
+        shown = self._copy_of(round, state)
         self.rule.choose(state[0], shown, rng)
-        if len(shown.weights) != len(round.weights):
-            raise sims.PluginError("choose gave {} weights", len(shown.weights))
         is_changed = False
         for k in range(len(round.weights)):
             round.weights[k] = shown.weights[k]
@@ -83,11 +81,11 @@ class Shielded(Rule):
         self, state: tuple[Any, Round], round: Round, mean: float, rng: np.random.Generator
     ) -> float:
         if self.has_own_predict:
-            return float(self.rule.predict(state[0], _copy_of(round, state), mean, rng))
+            return float(self.rule.predict(state[0], self._copy_of(round, state), mean, rng))
         return float(self.rule.predict(state[0], round, mean, rng))
 
     def update(self, state: tuple[Any, Round], round: Round) -> None:
-        self.rule.update(state[0], _copy_of(round, state))
+        self.rule.update(state[0], self._copy_of(round, state))
 
     def bound(self, state: tuple[Any, Round], rounds: int, best: float) -> float:
         return float(self.rule.bound(state[0], rounds, best))
@@ -98,9 +96,12 @@ class Shielded(Rule):
     def memory(self) -> int:
         return int(self.rule.memory()) + 32 * self.setting.experts
 
+    def _copy_of(self, round: Round, state: tuple[Any, Round]) -> Round:
+        can_keep = can_keep_arrays(state[0]) or can_keep_arrays(self.rule)
+        return _copied(round, new_round(len(round.weights)) if can_keep else state[1])
 
-def _copy_of(round: Round, state: tuple[Any, Round]) -> Round:
-    shown = new_round(len(round.weights)) if can_keep_arrays(state[0]) else state[1]
+
+def _copied(round: Round, shown: Round) -> Round:
     vectors.copy(shown.forecasts, round.forecasts)
     vectors.copy(shown.awake, round.awake)
     vectors.copy(shown.weights, round.weights)

@@ -30,5 +30,9 @@ class CannotCompile(PluginError):
     """A plug-in that numba cannot compile, or that would not mean compiled what it means plain."""
 
 
+class CannotLink(CannotCompile):
+    """A plug-in that must be compiled together with its loop."""
+
+
 class Stopped(Exception):
     """Unwinds a run once the engine no longer wants it."""

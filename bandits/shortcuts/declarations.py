@@ -7,7 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from bandits.shortcuts.formulas import Index
-from sims import Component, FalseDeclaration, Floats, Kernel, PluginError
+from sims import Component, FalseDeclaration, Floats, PluginError
+from sims.compiling.run_kernels import RunKernel
 from sims.errors import CannotCompile
 
 _PLAIN_HISTORIES, _COMPILED_HISTORIES = 500, 10_000
@@ -140,7 +141,7 @@ class _Trial:
         values = np.full(len(table), np.nan)
         if self._compiled:
             try:
-                Kernel(formula, cast(Component, self._policy))(table, values)
+                RunKernel(formula, cast(Component, self._policy))(table, values)
                 return values
             except CannotCompile:
                 raise

@@ -5,6 +5,7 @@ from typing import ClassVar, Protocol
 from numpy.random import Generator
 
 from bandits.protocol import Binding
+from sims import Floats
 
 
 class Index(Protocol):
@@ -18,6 +19,10 @@ class Index(Protocol):
     def skips(self) -> bool: ...
 
     def index(self, pulls: float, mean: float, variance: float, t: float) -> float: ...
+
+    def _indices(
+        self, pulls: Floats, means: Floats, variances: Floats, t: float, values: Floats, count: int
+    ) -> None: ...
 
     def least_index(
         self, pulls: float, mean: float, variance: float, t: float, more: float, worst: float

@@ -107,9 +107,7 @@ class Shortlist(State):
             count, row = self.marks[level, _COUNT], self.copies[level]
             if is_compiled() and count < _PADDED and not policy.has_costly_index:
                 count = (count + _VECTOR - 1) // _VECTOR * _VECTOR
-            pulls, means, variances, values = row[PULLS], row[MEAN], row[VARIANCE], row[VALUE]
-            for place in range(count):
-                values[place] = policy.index(pulls[place], means[place], variances[place], float(t))
+            policy._indices(row[PULLS], row[MEAN], row[VARIANCE], float(t), row[VALUE], count)
 
     def search(self, policy: Index, t: int) -> float:
         """The highest index. Every arm that has it is left in the innermost list, evaluated."""

@@ -29,6 +29,19 @@ class Round(sims.State):
     t: int  # 1 more than the rounds learnt so far
     sleepers: int
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "weights" and name in vars(self):
+            self._assign_weights(value)
+        else:
+            vars(self)[name] = value
+
+    def _assign_weights(self, weights: Any) -> None:
+        """``round.weights = x`` copies, so that scaling the weights later leaves x as it is."""
+        if len(weights) != len(self.weights):
+            raise sims.PluginError("choose gave {} weights", len(weights))
+        for k in range(len(weights)):
+            self.weights[k] = weights[k]
+
     def find_sleepers(self) -> None:
         """Put to sleep the experts whose forecast is NaN."""
         sleepers = 0

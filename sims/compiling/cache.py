@@ -14,27 +14,23 @@ import numba
 import numba.cpython.hashing  # defines symbols that stored code may need
 import numpy as np
 import platformdirs
-from numba.core import compiler, serialize
+from numba.core import serialize
 from numba.core.registry import cpu_target
 
 
-def load(key: str) -> Any:
-    """The stored compile result, or None."""
-    if (stored := read(f"{key}.bin")) is None:
-        return None
+def load(name: str) -> Any:
+    """What ``store`` was given under this name, or None."""
     try:
-        payload = pickle.loads(stored)
+        stored = read(name)
+        return stored and pickle.loads(stored)
     except (ImportError, AttributeError):
         return None
-    return compiler.CompileResult._rebuild(cpu_target.target_context, *payload)
 
 
-def store(key: str, result: Any) -> None:
-    """Store a compile result if it can be: without a cache, everything still works."""
-    if result.library.has_dynamic_globals:  # it holds addresses of this process
-        return
+def store(name: str, value: Any) -> None:
+    """Store it if it can be: without a cache, everything still works."""
     with contextlib.suppress(pickle.PicklingError):
-        write(f"{key}.bin", serialize.dumps(result._reduce()))
+        write(name, serialize.dumps(value))
 
 
 def read(name: str) -> bytes | None:
@@ -64,7 +60,7 @@ def cache_folder() -> Path:
 def _toolchain() -> str:
     """A hash of all but the function that shapes its machine code."""
     here = Path(__file__).parent
-    files = [*sorted(here.glob("*.py")), here.parent / "numerics" / "simd.py"]
+    files = [*sorted(here.rglob("*.py")), here.parent / "numerics" / "simd.py"]
     bridge = [path.read_bytes() for path in files]
     machine = cpu_target.target_context.codegen().magic_tuple()
     settings = {name: value for name, value in os.environ.items() if name.startswith("NUMBA_")}

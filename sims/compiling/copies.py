@@ -9,9 +9,23 @@ from numba.core import cgutils, types
 from numba.cpython.listobj import ListInstance
 from numba.extending import intrinsic
 
+from sims.compiling.links import FRESH, SELF, Sealed, Site, call_link, slot_of, table_entry
 from sims.compiling.marks import compiled_as
-from sims.compiling.structs import StateType, build_state, read_field
+from sims.compiling.structs import (
+    OWN,
+    ComponentType,
+    ObjectType,
+    StateType,
+    blank_object,
+    build_state,
+    is_set,
+    read_field,
+    with_field,
+    write_field,
+)
+from sims.compiling.words import WordType
 from sims.components import Component, State
+from sims.errors import CannotLink
 
 Value = TypeVar("Value")
 
@@ -23,6 +37,26 @@ def _copy(context: Any, builder: Any, kind: Any, value: Any) -> Any:
             builder, lambda array: np.copy(array), made(kind), [value]
         )
         return context.cast(builder, copied, made, kind)
+    if isinstance(kind, Sealed):
+        raise CannotLink("a sealed value is copied")
+    if isinstance(kind, ObjectType):
+        made = blank_object(context, builder, kind)
+        for name, field in kind.fields[:-1]:
+            with builder.if_then(is_set(context, builder, kind, value, name)):
+                item = _copy(
+                    context, builder, field, read_field(context, builder, kind, value, name)
+                )
+                write_field(context, builder, kind, made, name, item)
+        return made
+    if isinstance(kind, types.Optional):
+        parts, made = (
+            context.make_helper(builder, kind, value),
+            cgutils.alloca_once_value(builder, value),
+        )
+        with builder.if_then(cgutils.as_bool_bit(builder, parts.valid)):
+            item = _copy(context, builder, kind.type, parts.data)
+            builder.store(context.make_optional_value(builder, kind.type, item), made)
+        return builder.load(made)
     if isinstance(kind, StateType):
         fields = ((t, read_field(context, builder, kind, value, name)) for name, t in kind.fields)
         return build_state(context, builder, kind, [_copy(context, builder, *f) for f in fields])
@@ -66,27 +100,69 @@ def _plain_copy(value: Any) -> Any:
     return value if is_shared else copy.deepcopy(value)
 
 
-def _can_keep(kind: Any, is_listed: bool = False) -> bool:
-    if isinstance(kind, StateType):
-        return is_listed or any(_can_keep(field) for _, field in kind.fields)
+def fresh_value(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    """A new reference to a component, in which whatever can change is a copy."""
     if isinstance(kind, types.BaseTuple):
-        return any(_can_keep(item, is_listed) for item in kind)
+        items = zip(kind, cgutils.unpack_tuple(builder, value, len(kind)), strict=True)
+        return context.make_tuple(builder, kind, [fresh_value(context, builder, *i) for i in items])
+    if not isinstance(kind, ComponentType):
+        context.nrt.incref(builder, kind, value)
+        return value
+    for name, field in kind.fields:
+        item = read_field(context, builder, kind, value, name)
+        item = (_copy if name == OWN else fresh_value)(context, builder, field, item)
+        value = with_field(context, builder, kind, value, name, item)
+    if not kind.links:
+        return value
+    made = cgutils.alloca_once_value(builder, value)
+    maker = table_entry(context, builder, kind, value, slot_of(kind, FRESH))
+    with builder.if_then(cgutils.is_not_null(builder, maker)):
+        twin = call_link(context, builder, Site(kind, FRESH, ()), value, [])
+        builder.store(with_field(context, builder, kind, value, SELF, twin), made)
+    return builder.load(made)
+
+
+@intrinsic
+def _fresh_copy(typing_context: Any, kind: Any) -> Any:
+    return kind(kind), lambda context, builder, _, args: fresh_value(
+        context, builder, kind, args[0]
+    )
+
+
+@compiled_as(_fresh_copy)
+def fresh_copy(component: Value) -> Value:
+    """A component for one run of a ``RunKernel``. In plain Python, its caller makes the copy."""
+    return component
+
+
+def can_keep(kind: Any, is_replaceable: bool = False) -> bool:
+    if isinstance(kind, ComponentType):
+        return any(can_keep(field) for _, field in kind.fields)
+    if isinstance(kind, StateType):
+        is_object = isinstance(kind, ObjectType)
+        return is_replaceable or any(can_keep(field, is_object) for _, field in kind.fields)
+    if isinstance(kind, types.BaseTuple):
+        return any(can_keep(item, is_replaceable) for item in kind)
     if isinstance(kind, types.List):
-        return _can_keep(kind.dtype, True)
+        return can_keep(kind.dtype, True)
     if isinstance(kind, types.Array):
-        return is_listed
-    return not isinstance(kind, types.Number | types.Boolean | types.NoneType)
+        return is_replaceable
+    return not isinstance(kind, types.Number | types.Boolean | types.NoneType | WordType)
 
 
 @intrinsic
 def _can_keep_arrays(typing_context: Any, kind: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return context.get_constant(types.boolean, _can_keep(kind))
+        if isinstance(kind, Sealed):
+            return builder.extract_value(args[0], 2)
+        if isinstance(kind, ComponentType) and kind.links:
+            return builder.extract_value(read_field(context, builder, kind, args[0], SELF), 2)
+        return context.get_constant(types.boolean, can_keep(kind))
 
     return types.boolean(kind), generate
 
 
 @compiled_as(_can_keep_arrays)
-def can_keep_arrays(state: Any) -> bool:
-    """Whether code could put an array that it is shown into this state."""
+def can_keep_arrays(holder: Any) -> bool:
+    """Whether code could put an array that it is shown into this state or component."""
     return True

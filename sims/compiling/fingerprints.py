@@ -12,7 +12,7 @@ import hashlib
 import uuid
 from pathlib import PurePath
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, cast
 
 import cloudpickle
 import llvmlite.ir
@@ -21,7 +21,16 @@ import numpy as np
 from numba.core.dispatcher import Dispatcher
 from numba.core.extending import _Intrinsic
 
-from sims.compiling.classes import construction_fault, methods_of, state_default
+from sims.compiling.classes import (
+    Method,
+    construction_fault,
+    defaults_of,
+    initialiser,
+    is_buildable,
+    is_plain_state,
+    methods_of,
+    state_default,
+)
 from sims.compiling.references import (
     Lookup,
     Namespace,
@@ -32,8 +41,7 @@ from sims.compiling.references import (
     references,
     source_of,
 )
-from sims.components import State
-from sims.plugins.origins import is_library, library_version
+from sims.plugins.origins import is_library, is_ours, library_version
 
 _PLAIN = str | bytes | int | float | complex | np.generic | None
 _CODE = FunctionType | Dispatcher | _Intrinsic | type
@@ -46,6 +54,7 @@ class Fingerprint:
 
     def __init__(self, *values: Any) -> None:
         self.attributes: set[str] = set()
+        self.classes: list[type] = []  # that the code may build
         self._hash = hashlib.sha256()
         self._seen: dict[Any, int] = {}
         self._lookups: list[Lookup] = []
@@ -129,17 +138,22 @@ class Fingerprint:
 
     def _add_class(self, cls: type) -> None:
         self._write(cls.__module__, cls.__qualname__, library_version(cls.__module__))
-        if issubclass(cls, State) and dataclasses.is_dataclass(cls):
-            self._add([(f.name, str(f.type), state_default(f)) for f in dataclasses.fields(cls)])
-            self._write(construction_fault(cls))
+        if is_buildable(cls):
+            self.classes.append(cls)
+            if is_plain_state(cls):
+                fields = dataclasses.fields(cast(Any, cls))
+                self._add([(f.name, str(f.type), state_default(f)) for f in fields])
+            if not is_ours(cls.__module__):
+                self._add(initialiser(cls))
+            self._write(construction_fault(cls), defaults_of(cls))
             self._add_methods(cls, methods_of(cls))
         elif issubclass(cls, enum.Enum):
             self._add([(member.name, member.value) for member in cls])
         elif issubclass(cls, tuple):
             self._add((getattr(cls, "_fields", ()), getattr(cls, "_field_defaults", ())))
 
-    def _add_methods(self, cls: type, methods: dict[str, FunctionType]) -> None:
-        for name in methods:
+    def _add_methods(self, cls: type, methods: dict[str, Method]) -> None:
+        for name in (*methods, *defaults_of(cls), "__init__"):
             look_up(self._lookups, attribute, cls, name)
         for base in cls.__mro__:  # a method may be added later
             look_up(self._lookups, member_count, base, "")
@@ -147,6 +161,9 @@ class Fingerprint:
 
     def _add_opaque(self, value: Any) -> None:
         self._add(type(value))
+        if is_buildable(type(value)) and id(value) not in self._seen:  # for the code of its parts
+            self._seen[id(value)] = len(self._seen)
+            self._add(list(getattr(value, "__dict__", {}).values()))
         try:
             self._hash.update(cloudpickle.dumps(value))
         except Exception:  # what cannot be read must match nothing

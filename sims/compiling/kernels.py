@@ -3,25 +3,28 @@
 import contextlib
 import functools
 import gc
+import operator
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
+from numba.core import compiler
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
-from sims.compiling import cache
+from sims.compiling import attributes, boxing, cache  # noqa: F401  (they teach numba our types)
 from sims.compiling.fingerprints import Fingerprint, code_fingerprint
 from sims.compiling.frozen import Frozen, freeze
+from sims.compiling.layouts import Layouts
 from sims.compiling.routines import routine
 from sims.compiling.structs import state_classes_in
 from sims.components import Component, State
 from sims.errors import CannotCompile
 
-_ENTRIES: dict[str, Any] = {}
-_REFUSALS: dict[str, str] = {}
+_OBTAINED: dict[str, Any] = {}
+_REFUSALS: dict[str, tuple[type[CannotCompile], str]] = {}
 _STATELESS_KINDS: dict[Any, tuple[Any, ...]] = {}  # a state's type changes with its code
 
 
@@ -58,7 +61,9 @@ class Kernel:
                 frozen = self._freeze(states)
             else:
                 _STATELESS_KINDS[shape] = kinds
-            self._calls[shape] = functools.partial(self._entry(frozen, kinds), *frozen)
+            self._calls[shape] = functools.partial(
+                self._entry(frozen, kinds).result.entry_point, *frozen
+            )
         return self._calls[shape]
 
     @functools.cached_property
@@ -71,33 +76,65 @@ class Kernel:
             self._code.attributes | code_fingerprint(*states).attributes, self._components
         )
 
-    def _entry(self, frozen: list[Frozen], given: tuple[Any, ...]) -> Any:
+    def _entry(self, frozen: list[Frozen], given: tuple[Any, ...], may_compile: bool = True) -> Any:
         kinds = (*map(numba.typeof, frozen), *given)
         key = Fingerprint(self._code.digest, [str(kind) for kind in kinds]).digest
-        with global_compiler_lock:
-            if key in _REFUSALS:
-                raise CannotCompile(_REFUSALS[key])
-            if key not in _ENTRIES:
-                rtsys.initialize(cpu_target.target_context)
-                _ENTRIES[key] = cache.load(key) or self._compile(key, kinds, given)
-        return _ENTRIES[key].entry_point
 
-    def _compile(self, key: str, kinds: tuple[Any, ...], given: tuple[Any, ...]) -> Any:
-        # The compiler reads live code, which must still be the code that the key describes.
-        now = (*map(numba.typeof, self._freeze(state_classes_in(given))), *given)
-        if code_fingerprint(self._function).digest != self._code.digest or now != kinds:
+        def build() -> Entry:
+            self._check_unchanged()
+            return _kept(key, routine(self._function).compile(kinds, entry=True))
+
+        return obtained(key, _load, build if may_compile else None)
+
+    def _check_unchanged(self) -> None:
+        """The compiler reads live code, which must still be the code that the key describes."""
+        kinds = ([each._numba_type_ for each in f] for f in (self._frozen, self._freeze([])))
+        if code_fingerprint(self._function).digest != self._code.digest or operator.ne(*kinds):
             raise CannotCompile("it uses an object that cannot be read, or its code has changed")
-        cpu_target.target_context.refresh()
-        with _only_new_garbage():
+
+
+class Entry(NamedTuple):
+    result: Any  # numba's
+    sites: set[Any]  # see links.py
+
+
+def obtained(key: str, load: Callable[[str], Any], build: Callable[[], Any] | None) -> Any:
+    """Compiled code from memory or from the disk, or else built now."""
+    with global_compiler_lock:
+        if key in _REFUSALS:
+            raise _REFUSALS[key][0](_REFUSALS[key][1])
+        rtsys.initialize(cpu_target.target_context)
+        found = _OBTAINED.get(key) or load(key)
+        if build and not found:
+            cpu_target.target_context.refresh()
             try:
-                result = routine(self._function).compile(kinds, entry=True)
+                with _only_new_garbage():
+                    found = build()
             except CannotCompile as error:
-                _REFUSALS[key] = str(error)
+                if not (Layouts.current and Layouts.current.wishes):
+                    _REFUSALS[key] = type(error), str(error)
                 raise
-        for environment in result._find_referenced_environments():
-            result.library.codegen.set_env(environment.env_name, environment)
-        cache.store(key, result)
-        return result._replace(type_annotation=None, metadata=None)  # large, and done with
+        if found:
+            _OBTAINED[key] = found
+        return found
+
+
+def _load(key: str) -> Entry | None:
+    if not (stored := cache.load(f"{key}.bin")):
+        return None
+    parts, symbols, sites = stored
+    for symbol in symbols:
+        symbol()
+    return Entry(compiler.CompileResult._rebuild(cpu_target.target_context, *parts), sites)
+
+
+def _kept(key: str, result: Any) -> Entry:
+    library = result.library
+    for environment in result._find_referenced_environments():
+        library.codegen.set_env(environment.env_name, environment)
+    if not library.has_dynamic_globals:  # addresses of this process
+        cache.store(f"{key}.bin", (result._reduce(), library.symbols, library.sites))
+    return Entry(result._replace(type_annotation=None, metadata=None), library.sites)  # large
 
 
 @contextlib.contextmanager

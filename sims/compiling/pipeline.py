@@ -32,11 +32,16 @@ class Care(enum.Enum):
     FORMULA = "formula"  # a plug-in's function of floats: see semantics.py
 
 
+# Of the functions that one entry point calls. Each is raised through numba under its number.
+REFUSALS: list[CannotCompile] = []
+
+
 def compile_function(
     function: FunctionType,
     kinds: tuple[Any, ...],
     options: Options,
     care: Care,
+    typing_context: Any,
     entry: bool = False,
 ) -> Any:
     """Compile ``function``; only an ``entry`` can be called from Python."""
@@ -49,16 +54,18 @@ def compile_function(
     flags.release_gil = entry
     flags.no_compile = flags.no_cpython_wrapper = not entry
     target = cpu_target.target_context
-    library = (_Library if entry else _UnlinkedLibrary)(target.codegen(), function.__qualname__)
+    library = (Library if entry else _UnlinkedLibrary)(target.codegen(), function.__qualname__)
     library.enable_object_caching()
     pipeline = _COMPILERS[care]
     try:
         return compiler.compile_extra(
-            cpu_target.typing_context, target, function, kinds, None, flags, {}, library, pipeline
+            typing_context, target, function, kinds, None, flags, {}, library, pipeline
         )
     except RegretlabError:
         raise
     except Exception as error:  # numba also fails with Python's own errors
+        if inner := re.search(r"<refusal (\d+)>", str(error)):
+            raise REFUSALS[int(inner[1])] from None
         raise cannot_compile(function, _reason(error), _line(error, function)) from error
 
 
@@ -81,7 +88,7 @@ def _reason(error: Exception) -> str:
     lines = [line for line in lines if not line.startswith("Failed in nopython")]
     calls = [line.removeprefix(">>> ") for line in lines if line.startswith(">>> ")]
     reason = f"it has no {calls[0]}" if calls else next(iter(lines), type(error).__name__)
-    return re.sub(r"(_[0-9a-f]{16,})+", "", reason)
+    return re.sub(r"(_[0-9a-f]{16,})+|(?<=')[?](?=')|(?<=\w)(\+=|\?)", "", reason)
 
 
 def _line(error: Exception, function: FunctionType) -> int | None:
@@ -92,7 +99,14 @@ def _line(error: Exception, function: FunctionType) -> int | None:
     return int(named[1]) if named else None
 
 
-class _Library(codegen.JITCodeLibrary):
+class Library(codegen.JITCodeLibrary):
+    """Machine code, with what must be supplied before it runs."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.sites: set[Any] = set()  # see links.py
+        self.symbols: set[Any] = set()  # each makes a C function known, when it is called
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
@@ -107,12 +121,15 @@ class _Library(codegen.JITCodeLibrary):
                     callees_first[needed] = None
 
         visit(self)
+        for library in callees_first:
+            self.sites |= getattr(library, "sites", set())
+            self.symbols |= getattr(library, "symbols", set())
         # The linker drops a function that nothing calls yet, so callers must come first.
         self._linking_libraries = list(reversed(callees_first))
         super().finalize()
 
 
-class _UnlinkedLibrary(_Library):
+class _UnlinkedLibrary(Library):
     """Kept as bitcode, which takes far less memory than a parsed module."""
 
     def finalize(self) -> None:
@@ -155,7 +172,20 @@ class _FoldConstants(FunctionPass):
         return True
 
 
-def _compiler(lower: type, *checks: type) -> type:
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _PluginInference(typed_passes.NopythonTypeInference):
+    """Under the typing context of inference.py."""
+
+    _name = "regretlab_plugin_inference"
+
+    def run_pass(self, state: Any) -> bool:
+        state.typingctx.prepare(state)
+        super().run_pass(state)
+        state.typingctx.finish(state)
+        return True
+
+
+def _compiler(lower: type, is_plugin: bool) -> type:
     """numba's pipeline with another lowering, and with passes that come before its own."""
     members = {"_name": f"regretlab_{lower.__name__}", "lowering_class": lower}
     register = register_pass(mutates_CFG=True, analysis_only=False)
@@ -165,12 +195,11 @@ def _compiler(lower: type, *checks: type) -> type:
         def define_pipelines(self) -> list[Any]:
             passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
             passes.add_pass_after(_FoldConstants, untyped_passes.RewriteSemanticConstants)
-            for check in checks:
-                passes.add_pass_after(check, untyped_passes.IRProcessing)
-            passes.passes = [
-                (lowering if step is typed_passes.NativeLowering else step, text)
-                for step, text in passes.passes
-            ]
+            swaps = {typed_passes.NativeLowering: lowering}
+            if is_plugin:
+                passes.add_pass_after(CheckUnbound, untyped_passes.IRProcessing)
+                swaps[typed_passes.NopythonTypeInference] = _PluginInference
+            passes.passes = [(swaps.get(step, step), text) for step, text in passes.passes]
             passes.finalize()
             return [passes]
 
@@ -178,7 +207,7 @@ def _compiler(lower: type, *checks: type) -> type:
 
 
 _COMPILERS = {
-    **dict.fromkeys((Care.NONE, Care.BOUNDS), _compiler(SeededLower)),
-    Care.PYTHON: _compiler(PythonLower, CheckUnbound),
-    Care.FORMULA: _compiler(FormulaLower, CheckUnbound),
+    **dict.fromkeys((Care.NONE, Care.BOUNDS), _compiler(SeededLower, False)),
+    Care.PYTHON: _compiler(PythonLower, True),
+    Care.FORMULA: _compiler(FormulaLower, True),
 }

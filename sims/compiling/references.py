@@ -1,19 +1,22 @@
 """What a function reads from outside itself. The compiler is shown nothing else."""
 
+import abc
 import dataclasses
 import dis
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 from numba.core.dispatcher import Dispatcher
 
+from sims.compiling.bytecode import SUPER, readable
 from sims.compiling.marks import Options
 from sims.components import Component
-from sims.plugins.origins import is_library
+from sims.plugins.origins import is_library, is_plugin
 
+ADDITIONS = "sims.compiling.additions"
 _ABSENT = object()
 
 
@@ -30,11 +33,15 @@ Lookup = tuple[Callable[[Any, Any], Any], Any, Any, Any]
 
 def references(function: FunctionType, lookups: list[Lookup]) -> dict[str, Any]:
     """The globals and closure variables that ``function`` reads, by name."""
-    code = function.__code__
+    code = readable(function.__code__)
     cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
     found = {}
     for name, attributes in _paths(code).items():
-        if name in cells:
+        if name.startswith(SUPER):
+            owner = cells["__class__"].cell_contents
+            value = look_up(lookups, attribute, super(owner, owner), name.removeprefix(SUPER))
+            value = _do_nothing if value is object.__init__ else value
+        elif name in cells:
             value = look_up(lookups, attribute, cells[name], "cell_contents")
         else:
             value = look_up(lookups, _item, function.__globals__, name)
@@ -47,6 +54,18 @@ def takes_numpys_random(function: FunctionType) -> bool:
     """Whether it writes ``np.random``, under whatever name."""
     paths = _paths(function.__code__).items()
     return any("random" in taken and function.__globals__.get(n, np) is np for n, taken in paths)
+
+
+def generated(parameters: Iterable[str], lines: Iterable[str], **scope: Any) -> Any:
+    """A function with this text, which is held to Python's meaning as a plug-in's is."""
+    text = f"def call({', '.join(parameters)}):" + "".join(f"\n    {line}" for line in lines)
+    scope = {"np": np, **scope, "__name__": ADDITIONS}
+    exec(compile(text, "<generated>", "exec"), scope)
+    return scope.pop("call")
+
+
+def _do_nothing(self: Any) -> None:
+    pass
 
 
 def source_of(value: Any) -> Any:
@@ -91,6 +110,7 @@ def look_up(lookups: list[Lookup], read: Callable[[Any, Any], Any], holder: Any,
 def _narrowed(value: Any, attributes: dict[str, Any], lookups: list[Lookup]) -> Any:
     is_module = isinstance(value, ModuleType) and not is_library(vars(value))
     is_class = isinstance(value, type) and issubclass(value, Component)
+    is_class |= bool(attributes) and type(value) in (type, abc.ABCMeta) and is_plugin(value)
     if not (is_module or is_class):
         return value
     found = {name: look_up(lookups, attribute, value, name) for name in attributes}

@@ -7,35 +7,55 @@ fingerprint. So a live edit never meets code compiled before it, in memory or fr
 import dataclasses
 import inspect
 from types import CellType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
-from numba.core import imputils, types, typing
+from numba.core import types, typing
+from numba.core.errors import TypingError
 from numba.core.registry import cpu_target
-from numba.core.typing import templates
-from numba.extending import infer_getattr, lower_builtin, lower_getattr_generic
-from numba.extending import lower_setattr_generic as lower_setattr
 
 from sims.compiling import structs
-from sims.compiling.classes import construction_fault, state_default
+from sims.compiling.bytecode import readable
+from sims.compiling.classes import (
+    construction_fault,
+    defaults_of,
+    initialiser,
+    is_buildable,
+    is_plain_state,
+    state_default,
+)
 from sims.compiling.fingerprints import code_fingerprint
-from sims.compiling.pipeline import Care, cannot_compile, compile_function
+from sims.compiling.inference import PluginTyping, wish_arrays_writable
+from sims.compiling.layouts import Layouts
+from sims.compiling.pipeline import REFUSALS, Care, cannot_compile, compile_function
 from sims.compiling.references import (
+    ADDITIONS,
     Namespace,
     is_ours_to_compile,
     options_of,
     references,
     source_of,
 )
-from sims.compiling.structs import METHODS, ComponentType, StateType, StructType
-from sims.components import State
+from sims.compiling.structs import (
+    ComponentType,
+    ObjectType,
+    call_template,
+)
 from sims.errors import CannotCompile
 from sims.plugins.origins import is_ours
 
 _ROUTINES: dict[str, "Routine"] = {}
-_CALLERS = [Care.NONE]  # of the functions being compiled, innermost last
+_FAILED: dict[Any, int] = {}  # by routine and types, a place in REFUSALS
+CALLERS = [Care.NONE]  # of the functions being compiled, innermost last
 _TAGS = {care: f"{number}" for number, care in enumerate(Care)}
+
+
+class Compiled(NamedTuple):
+    signature: Any
+    description: Any
+    library: Any
+    environment: Any
 
 
 class Routine:
@@ -44,10 +64,11 @@ class Routine:
     def __init__(self, original: Any, name: str, caller: Care) -> None:
         self.name, self.options, self._caller = name, options_of(original), caller
         self._source = function = source_of(original)
+        self.is_addition = _is_addition(function.__globals__.get("__name__"))
         self._results: dict[tuple[Any, ...], Any] = {}
-        self._numba_type_ = types.Function(_template(self, self._type_call))
-        self._bound_template = _template(self, self._type_method_call)
-        self._code, self._defaults = function.__code__, function.__defaults__
+        self._numba_type_ = types.Function(call_template(self, self._type_call))
+        self._bound_template = call_template(self, self._type_method_call)
+        self._code, self._defaults = readable(function.__code__), function.__defaults__
         self._declared = inspect.signature(function, follow_wrapped=False)
         self._copies: dict[Care, FunctionType] = {}
         _ROUTINES[name] = self
@@ -61,21 +82,56 @@ class Routine:
     def __repr__(self) -> str:
         return self.name
 
-    def as_method_of(self, owner: StructType) -> Any:
+    def as_method_of(self, owner: Any) -> Any:
         return types.BoundFunction(self._bound_template, owner)
 
     def compile(self, kinds: tuple[Any, ...], entry: bool = False) -> Any:
         care = self._care(kinds)
-        _CALLERS.append(care)
+        context = cpu_target.typing_context
+        if care in (Care.PYTHON, Care.FORMULA):
+            context = PluginTyping(self.name.rpartition("_")[0], lambda f: routine(f, Care.PYTHON))
+        if len(CALLERS) == 1:
+            REFUSALS.clear()
+            _FAILED.clear()
+        CALLERS.append(care)
         try:
-            return compile_function(self._copy(care), kinds, self.options, care, entry)
+            if care is Care.FORMULA and any(getattr(kind, "own", None) for kind in kinds):
+                raise cannot_compile(self._source, "a formula may read only numbers and arrays")
+            return compile_function(self._copy(care), kinds, self.options, care, context, entry)
+        except CannotCompile as error:
+            if care is Care.PYTHON and "readonly" in str(error):
+                wish_arrays_writable(kinds)
+            raise
         finally:
-            _CALLERS.pop()
+            CALLERS.pop()
+
+    def compiled(self, kinds: tuple[Any, ...]) -> Any:
+        """For other compiled code to call."""
+        if kinds not in self._results:
+            result = self.compile(kinds)
+            result.fndesc.typemap = result.fndesc.calltypes = None  # large, and done with
+            cpu_target.target_context.insert_user_function(self, result.fndesc, [result.library])
+            signature = result.signature.replace(pysig=self._declared)
+            self._results[kinds] = Compiled(
+                signature, result.fndesc, result.library, result.environment
+            )
+        return self._results[kinds]
+
+    def folded(self, args: Any, kws: Any) -> tuple[Any, ...]:
+        try:
+            return _fold(self._declared, args, kws)
+        except (TypeError, TypingError) as error:
+            raise cannot_compile(self._source, f"it is called wrongly: {error}") from None
+
+    def call(self, context: Any, builder: Any, kinds: tuple[Any, ...], values: Any) -> Any:
+        """Write the instructions of a call."""
+        signature = self.compiled(kinds).signature
+        return context.get_function(self, signature)(builder, values)
 
     def _cares(self) -> tuple[Care, ...]:
         if self.options.error_model:
             return (Care.BOUNDS,)
-        if is_ours(self._source.__globals__.get("__name__")):
+        if is_ours(self._source.__globals__.get("__name__")):  # an addition's is always PYTHON
             return (self._caller,)
         if self._caller in (Care.PYTHON, Care.FORMULA):
             return (self._caller,)
@@ -101,48 +157,87 @@ class Routine:
         return self._type_call(template, (template.this, *args), kws).as_method()
 
     def _type_call(self, template: Any, args: Any, kws: Any) -> Any:
-        try:
-            kinds = _fold(self._declared, args, kws)
-        except (TypeError, numba.core.errors.TypingError) as error:
-            raise cannot_compile(self._source, f"it is called wrongly: {error}") from None
-        if template.context.callstack.match(self._copy(self._care(kinds)), kinds):
+        kinds = self.folded(args, kws)
+        if cpu_target.typing_context.callstack.match(self._copy(self._care(kinds)), kinds):
             raise cannot_compile(self._source, "it calls itself; use a loop and a stack")
-        if kinds not in self._results:
-            result = self.compile(kinds)
-            result.fndesc.typemap = result.fndesc.calltypes = None  # large, and done with
-            cpu_target.target_context.insert_user_function(self, result.fndesc, [result.library])
-            signature = result.signature.replace(pysig=self._declared)
-            self._results[kinds] = (signature, result.environment)
-        return self._results[kinds][0]
+        if (self, kinds) not in _FAILED:
+            try:
+                return self.compiled(kinds).signature
+            except CannotCompile as error:
+                if Layouts.current is None:
+                    raise
+                _FAILED[self, kinds] = len(REFUSALS)
+                REFUSALS.append(error)
+        # numba's own error lets it go on with the caller, which may have something to wish for.
+        raise TypingError(f"<refusal {_FAILED[self, kinds]}>")
 
 
 def routine(function: Any, caller: Care = Care.NONE) -> Routine:
     source = source_of(function)
-    if is_ours(source.__globals__.get("__name__")):  # one copy serves all the callers it can
+    module, layouts = source.__globals__.get("__name__"), Layouts.current
+    tag = layouts.digest if layouts else ""
+    if _is_addition(module):
+        caller = Care.PYTHON
+    elif is_ours(module):  # one copy serves all the callers it can
         is_safe = caller is Care.NONE or options_of(function).checks_itself
-        caller = Care.NONE if is_safe else Care.BOUNDS
-    name = f"{source.__name__.strip('<>')}_{code_fingerprint(function).digest}{_TAGS[caller]}"
+        caller, tag = Care.NONE if is_safe else Care.BOUNDS, ""
+    digest = code_fingerprint(function).digest
+    name = f"{source.__name__.strip('<>')}_{digest}_{_TAGS[caller]}{tag}"
     return _ROUTINES.get(name) or Routine(function, name, caller)
 
 
-class _Constructor:
-    """A state class as compiled code calls it."""
+def _is_addition(module: object) -> bool:
+    return str(module).startswith(ADDITIONS)
 
-    def __init__(self, cls: Any) -> None:
-        key = structs.state_key(cls)
-        either = inspect.Parameter.POSITIONAL_OR_KEYWORD
-        fields = () if construction_fault(cls) else dataclasses.fields(cls)
-        declared = inspect.Signature(
-            [inspect.Parameter(f.name, either, default=state_default(f)) for f in fields]
+
+class _Constructor:
+    """A class as compiled code calls it."""
+
+    def __init__(self, cls: Any, caller: Care) -> None:
+        self._cls, self._key = cls, structs.state_key(cls)
+        self._is_plain, self._fault = is_plain_state(cls), construction_fault(cls)
+        self._defaults = defaults_of(cls)
+        self._init: Any = None if is_ours(cls.__module__) else routine(initialiser(cls), caller)
+        self._numba_type_ = types.Function(call_template(self, self._type_call))
+        cpu_target.target_context.insert_func_defn(
+            [(self._build, self, (types.VarArg(types.Any),))]
         )
 
-        def type_call(template: Any, args: Any, kws: Any) -> Any:
-            if fault := construction_fault(cls):
-                raise CannotCompile(f"the state {cls.__name__} {fault}")
-            kind = structs.state_type(key, list(_fold(declared, args, kws)))
-            return typing.signature(kind, *dict(kind.fields).values()).replace(pysig=declared)
+    def __repr__(self) -> str:
+        return str(self._cls.__name__)
 
-        self._numba_type_ = types.Function(_template(State, type_call))
+    def _type_call(self, template: Any, args: Any, kws: Any) -> Any:
+        layouts = Layouts.current
+        if self._fault:
+            raise TypingError(f"{self} {self._fault}")
+        if self._is_plain and not (layouts and layouts.names(self._key)):
+            either, fields = inspect.Parameter.POSITIONAL_OR_KEYWORD, dataclasses.fields(self._cls)
+            declared = inspect.Signature(
+                [inspect.Parameter(f.name, either, default=state_default(f)) for f in fields]
+            )
+            kind = structs.state_type(self._key, list(_fold(declared, args, kws)))
+            return typing.signature(kind, *dict(kind.fields).values()).replace(pysig=declared)
+        if layouts is None:
+            raise TypingError(f"{self} is no plain state, so it cannot be kept between calls")
+        if sum(layouts.wish(self._key, n, numba.typeof(v)) for n, v in self._defaults.items()):
+            raise TypingError(f"the attributes of {self} are not known yet")
+        kind = layouts.object_type(self._key)
+        signature = self._init._type_call(template, (kind, *args), kws).as_method()
+        return signature.replace(return_type=kind, recvr=None)
+
+    def _build(self, context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = signature.return_type
+        if not isinstance(kind, ObjectType):
+            for field, value in zip(signature.args, args, strict=True):
+                context.nrt.incref(builder, field, value)
+            return structs.build_state(context, builder, kind, list(args))
+        made = structs.blank_object(context, builder, kind)
+        for name, value in self._defaults.items():
+            given = context.get_constant_generic(builder, numba.typeof(value), value)
+            given = context.cast(builder, given, numba.typeof(value), kind.assignable[name])
+            structs.write_field(context, builder, kind, made, name, given)
+        self._init.call(context, builder, (kind, *signature.args), [made, *args])
+        return made
 
 
 def _private(value: Any, caller: Care) -> Any:
@@ -150,18 +245,11 @@ def _private(value: Any, caller: Care) -> Any:
         module = ModuleType("namespace")
         vars(module).update({name: _private(each, caller) for name, each in value.members.items()})
         return module
-    if isinstance(value, type) and issubclass(value, State):
-        return _Constructor(value)
+    if is_buildable(value):
+        return _Constructor(value, caller)
     if is_ours_to_compile(value):
         return routine(value, caller)
     return value.copy() if isinstance(value, np.ndarray) else source_of(value)
-
-
-def _template(key: Any, type_call: Any) -> type:
-    def generic(template: Any, args: Any, kws: Any) -> Any:
-        return type_call(template, args, kws)
-
-    return type("Call", (templates.AbstractTemplate,), {"key": key, "generic": generic})
 
 
 def _fold(declared: inspect.Signature, args: Any, kws: Any) -> tuple[Any, ...]:
@@ -176,45 +264,3 @@ def _fold(declared: inspect.Signature, args: Any, kws: Any) -> tuple[Any, ...]:
             lambda place, parameter, kinds: types.StarArgTuple(kinds),
         )
     )
-
-
-@infer_getattr
-class _Attributes(templates.AttributeTemplate):
-    key = StructType
-
-    def generic_resolve(self, kind: StructType, name: str) -> Any:
-        if name in METHODS[kind.code]:
-            function, takes_self = METHODS[kind.code][name]
-            called = routine(function, _CALLERS[-1])
-            return called.as_method_of(kind) if takes_self else called._numba_type_
-        if name in (constants := dict(kind.constants)):
-            return numba.typeof(constants[name])
-        return dict(kind.fields).get(name)
-
-
-@lower_getattr_generic(StructType)
-def _get(context: Any, builder: Any, kind: StructType, value: Any, name: str) -> Any:
-    if name in METHODS[kind.code]:
-        return context.get_dummy_value()
-    if name in (constants := dict(kind.constants)):
-        return context.get_constant_generic(builder, numba.typeof(constants[name]), constants[name])
-    field = structs.read_field(context, builder, kind, value, name)
-    return imputils.impl_ret_borrowed(context, builder, dict(kind.fields)[name], field)
-
-
-@lower_setattr(StructType)
-def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
-    kind, given = signature.args
-    if not (isinstance(kind, StateType) and name in kind.numbers):
-        raise numba.core.errors.TypingError(
-            f"'{name}' cannot be assigned to: only a state's numbers can. Write into an array"
-        )
-    number = context.cast(builder, args[1], given, kind.numbers[name])
-    structs.write_number(context, builder, kind, args[0], name, number)
-
-
-@lower_builtin(State, types.VarArg(types.Any))
-def _construct(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    for kind, value in zip(signature.args, args, strict=True):
-        context.nrt.incref(builder, kind, value)
-    return structs.build_state(context, builder, signature.return_type, list(args))

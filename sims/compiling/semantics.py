@@ -23,6 +23,7 @@ from numba.core.unsafe import eh
 from numba.np import arrayobj
 
 from sims.compiling.primitives import heed_stop
+from sims.compiling.structs import StructType
 from sims.errors import CannotCompile
 from sims.plugins.randomness import is_global_draw
 
@@ -123,6 +124,9 @@ class PythonLower(SeededLower):
     def lower_call(self, resty: Any, expr: Any) -> Any:
         called = self.typeof(expr.func.name)
         function, arguments = getattr(called, "typing_key", None), expr.args
+        is_asking = function is hasattr or function is getattr
+        if is_asking and isinstance(self.typeof(arguments[0].name), StructType):
+            self._refuse("it cannot tell which attributes are set; set them all at the start")
         if function is eh.exception_check:
             self._refuse("try cannot catch what Python would; test with if")
         if any(function is each for each in _IGNORING_READ_ONLY):
@@ -134,7 +138,8 @@ class PythonLower(SeededLower):
         if any(function is each for each in _ROUNDING) and isinstance(resty, types.Integer):
             size = self._absolute(self._float(arguments[0]))
             self._differs(self._compare("!<", size, _PAST_INT64), "a whole number passes 2**63")
-        if isinstance(getattr(called, "this", None), types.NumPyRandomGeneratorType):
+        is_draw = isinstance(getattr(called, "this", None), types.NumPyRandomGeneratorType)
+        if is_draw and isinstance(function, tuple):  # numba's own, and no addition
             self._check_draw(called.typing_key[1], expr)
         result = super().lower_call(resty, expr)
         if getattr(function, "__module__", None) == "math":
@@ -301,6 +306,7 @@ class PythonLower(SeededLower):
             isinstance(called, types.NumberClass)
             or isinstance(getattr(called, "this", None), types.Array)
             or isinstance(function, np.ufunc)
+            or getattr(function, "is_addition", False)
             or str(getattr(function, "__module__", "")).startswith("numpy")
         )
 

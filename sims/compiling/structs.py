@@ -1,8 +1,9 @@
-"""numba types for components and states.
+"""numba types for components, states and the objects that a plug-in builds.
 
 A component is a struct passed by value. A state is too, except that its numbers live in a heap
 block, which every copy points to. That block also holds the references to its other fields, so a
-copy is counted once, however many arrays it has.
+copy is counted once, however many arrays it has. An object keeps every field in its block, so any
+can be assigned to; that is slower, and used only where a state will not do.
 
 A type's name holds the hash of its methods, so edited code is a new type.
 The types hold only strings and numba types, so the disk cache can store them.
@@ -16,57 +17,74 @@ import numba
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.registry import cpu_target
-from numba.cpython.listobj import ListInstance
-from numba.extending import (
-    NativeValue,
-    box,
-    models,
-    register_model,
-    typeof_impl,
-    unbox,
-)
+from numba.core.typing import templates
+from numba.extending import models, register_model, typeof_impl
 
-from sims.compiling.classes import methods_of
+from sims.compiling.classes import Method, methods_of
 from sims.compiling.fingerprints import code_fingerprint
 from sims.components import State
+from sims.errors import CannotCompile
 from sims.plugins.origins import is_ours
 
 Fields = tuple[tuple[str, Any], ...]
 
-# By type key: each method's function and whether it takes self; each state's class.
-METHODS: dict[str, dict[str, tuple[Any, bool]]] = {}
+# By type key.
+METHODS: dict[str, dict[str, Method]] = {}
 STATE_CLASSES: dict[str, type] = {}
 
-_MEMINFO = types.MemInfoPointer(types.byte)
+# Fields that no Python attribute can be called.
+OWN = "own!"  # of a component: the object that holds those of its attributes that change
+ARE_SET = "set!"  # of an object: a bit for each field that has been assigned
+
+MEMINFO = types.MemInfoPointer(types.byte)
 _DECLARED = {"float": types.float64, "int": types.int64, "bool": types.boolean}
 
 
 class StructType(types.Type):
-    def __init__(self, code: str, fields: Fields, constants: Fields = ()) -> None:
-        self.code, self.fields, self.constants = code, fields, constants
-        layout = hashlib.sha256(repr((fields, constants)).encode()).hexdigest()[:16]
-        super().__init__(f"{code}_{layout}")
+    def __init__(
+        self, code: str, fields: Fields, constants: Fields = (), links: Fields = ()
+    ) -> None:
+        self.code, self.fields, self.constants, self.links = code, fields, constants, links
+        parts = repr((type(self).__name__, fields, constants, links))
+        super().__init__(f"{code}_{hashlib.sha256(parts.encode()).hexdigest()[:16]}")
 
 
 class ComponentType(StructType):
-    pass
+    """``links`` gives the result of each method that is called through a pointer: see links.py."""
+
+    @property
+    def class_name(self) -> str:
+        return self.code.rpartition("_")[0]
+
+    @property
+    def own(self) -> Any:
+        return dict(self.fields).get(OWN)
 
 
 class StateType(StructType):
     @property
-    def numbers(self) -> dict[str, Any]:
-        """The fields that can be assigned to."""
+    def assignable(self) -> dict[str, Any]:
         return {n: t for n, t in self.fields if isinstance(t, types.Number | types.Boolean)}
+
+
+class ObjectType(StateType):
+    def __init__(self, code: str, fields: Fields) -> None:
+        if len(fields) > 64:
+            raise CannotCompile(f"{code.rpartition('_')[0]} has more than 64 attributes")
+        super().__init__(code, (*fields, (ARE_SET, types.uint64)))
+
+    @property
+    def assignable(self) -> dict[str, Any]:
+        return dict(self.fields)
 
 
 def state_key(cls: type) -> str:
     key = f"{cls.__name__}_{code_fingerprint(cls).digest}"
-    STATE_CLASSES[key] = cls
-    METHODS[key] = {name: (method, True) for name, method in methods_of(cls).items()}
+    STATE_CLASSES[key], METHODS[key] = cls, methods_of(cls)
     return key
 
 
-def _state_class(key: str) -> type:
+def state_class(key: str) -> type:
     classes = [] if key in STATE_CLASSES else [State]  # code from the disk cache registered none
     for cls in classes:
         classes += cls.__subclasses__()
@@ -75,15 +93,23 @@ def _state_class(key: str) -> type:
     return STATE_CLASSES[key]
 
 
+def types_in(kind: Any) -> list[Any]:
+    """A type, or a tuple of them, and every type that a value of it holds."""
+    inner: Any = ()
+    if isinstance(kind, types.StructRef):
+        inner = kind.field_dict.values()
+    elif isinstance(kind, StructType):
+        inner = dict(kind.fields).values()
+    elif isinstance(kind, tuple | types.BaseTuple):
+        inner = kind
+    elif isinstance(kind, types.List | types.Optional):
+        inner = [kind.dtype if isinstance(kind, types.List) else kind.type]
+    return [kind, *(each for item in inner for each in types_in(item))]
+
+
 def state_classes_in(kind: Any) -> list[type]:
     """The class of each state that a value of this type holds."""
-    if isinstance(kind, types.StructRef):
-        return state_classes_in(kind.field_dict["value"])
-    if isinstance(kind, StateType):
-        inner = state_classes_in(tuple(field for _, field in kind.fields))
-        return [_state_class(kind.code), *inner]
-    items = kind if isinstance(kind, tuple | types.BaseTuple) else ()
-    return [cls for item in items for cls in state_classes_in(item)]
+    return [state_class(each.code) for each in types_in(kind) if type(each) is StateType]
 
 
 def state_type(key: str, kinds: list[Any]) -> StateType:
@@ -129,29 +155,55 @@ class _ComponentModel(_StructModel):
 
 
 @register_model(StateType)
+@register_model(ObjectType)
 class _StateModel(_StructModel):
     def __init__(self, manager: Any, kind: StateType) -> None:
-        members = [(f"field_{name}", t) for name, t in kind.fields if name not in kind.numbers]
+        members = [(f"field_{name}", t) for name, t in kind.fields if name not in kind.assignable]
         block = types.CPointer(types.Tuple([t for _, t in kind.fields]))
-        super().__init__(manager, kind, [*members, ("meminfo", _MEMINFO), ("block", block)])
+        super().__init__(manager, kind, [*members, ("meminfo", MEMINFO), ("block", block)])
 
     def traverse(self, builder: Any) -> list[Any]:
-        return [(_MEMINFO, lambda value: self.get(builder, value, "meminfo"))]
+        return [(MEMINFO, lambda value: self.get(builder, value, "meminfo"))]
 
 
 def read_field(context: Any, builder: Any, kind: StructType, value: Any, name: str) -> Any:
     """A field's value, with no new reference."""
-    if isinstance(kind, StateType) and name in kind.numbers:
-        pointer = _number_pointer(context, builder, kind, value, name)
-        return context.unpack_value(builder, kind.numbers[name], pointer)
+    if isinstance(kind, StateType) and name in kind.assignable:
+        pointer = _field_pointer(context, builder, kind, value, name)
+        return context.unpack_value(builder, kind.assignable[name], pointer)
     return context.data_model_manager[kind].get(builder, value, f"field_{name}")
 
 
-def write_number(
-    context: Any, builder: Any, kind: StateType, value: Any, name: str, number: Any
+def write_field(
+    context: Any, builder: Any, kind: StateType, value: Any, name: str, new: Any
 ) -> None:
-    pointer = _number_pointer(context, builder, kind, value, name)
-    context.pack_value(builder, kind.numbers[name], number, pointer)
+    """Assign to a field, which takes over the reference in ``new``."""
+    field, old = kind.assignable[name], read_field(context, builder, kind, value, name)
+    context.pack_value(builder, field, new, _field_pointer(context, builder, kind, value, name))
+    context.nrt.decref(builder, field, old)
+    if isinstance(kind, ObjectType):
+        bits = _field_pointer(context, builder, kind, value, ARE_SET)
+        builder.store(builder.or_(builder.load(bits), _bit(kind, name)), bits)
+
+
+def is_set(context: Any, builder: Any, kind: ObjectType, value: Any, name: str) -> Any:
+    bits = read_field(context, builder, kind, value, ARE_SET)
+    return cgutils.is_not_null(builder, builder.and_(bits, _bit(kind, name)))
+
+
+def with_field(
+    context: Any, builder: Any, kind: ComponentType, value: Any, name: str, new: Any
+) -> Any:
+    return context.data_model_manager[kind].set(builder, value, new, f"field_{name}")
+
+
+def blank_object(context: Any, builder: Any, kind: ObjectType) -> Any:
+    nothing = [cgutils.get_null_value(context.get_value_type(field)) for _, field in kind.fields]
+    return build_state(context, builder, kind, nothing)
+
+
+def _bit(kind: ObjectType, name: str) -> Any:
+    return ir.IntType(64)(1 << list(kind.assignable).index(name))
 
 
 def build_state(context: Any, builder: Any, kind: StateType, values: list[Any]) -> Any:
@@ -164,7 +216,7 @@ def build_state(context: Any, builder: Any, kind: StateType, values: list[Any]) 
     struct.block = block
     for place, ((name, field), value) in enumerate(zip(kind.fields, values, strict=True)):
         context.pack_value(builder, field, value, cgutils.gep_inbounds(builder, block, 0, place))
-        if name not in kind.numbers:
+        if name not in kind.assignable:
             setattr(struct, f"field_{name}", value)
     return struct._getvalue()
 
@@ -173,7 +225,8 @@ def _destructor(context: Any, module: Any, kind: StateType) -> Any:
     signature = ir.FunctionType(
         ir.VoidType(), [cgutils.voidptr_t, cgutils.intp_t, cgutils.voidptr_t]
     )
-    function = cgutils.get_or_insert_function(module, signature, f"release.{kind.name}")
+    name = f"release.{hashlib.sha256(kind.name.encode()).hexdigest()[:24]}"
+    function = cgutils.get_or_insert_function(module, signature, name)
     if function.is_declaration:
         function.linkage = "linkonce_odr"
         builder = ir.IRBuilder(function.append_basic_block())
@@ -184,66 +237,15 @@ def _destructor(context: Any, module: Any, kind: StateType) -> Any:
     return function
 
 
-def _number_pointer(context: Any, builder: Any, kind: StateType, value: Any, name: str) -> Any:
+def _field_pointer(context: Any, builder: Any, kind: StateType, value: Any, name: str) -> Any:
     block = context.data_model_manager[kind].get(builder, value, "block")
     return cgutils.gep_inbounds(builder, block, 0, list(dict(kind.fields)).index(name))
 
 
-@unbox(ComponentType)
-def _unbox_component(kind: ComponentType, frozen: Any, c: Any) -> Any:
-    struct = cgutils.create_struct_proxy(kind)(c.context, c.builder)
-    values = c.pyapi.object_getattr_string(frozen, "values")
-    for place, (name, field) in enumerate(kind.fields):
-        setattr(struct, f"field_{name}", c.unbox(field, c.pyapi.tuple_getitem(values, place)).value)
-    c.pyapi.decref(values)
-    return NativeValue(struct._getvalue(), is_error=c.pyapi.c_api_error())
+def call_template(key: Any, type_call: Any) -> type:
+    """What numba asks for the signature of a call."""
 
+    def generic(template: Any, args: Any, kws: Any) -> Any:
+        return type_call(template, args, kws)
 
-@unbox(StateType)
-def _unbox_state(kind: StateType, state: Any, c: Any) -> Any:
-    values = []
-    for name, field in kind.fields:
-        item = c.pyapi.object_getattr_string(state, name)
-        values.append(_unbox_field(field, item, c))
-        c.pyapi.decref(item)
-    built = build_state(c.context, c.builder, kind, values)
-    return NativeValue(built, is_error=c.pyapi.c_api_error())
-
-
-def _unbox_field(kind: Any, value: Any, c: Any) -> Any:
-    """Lists are copied: numba's own way ties them to Python's, and fails on an empty one."""
-    if isinstance(kind, types.List):
-        size = c.pyapi.list_size(value)
-        _, made = ListInstance.allocate_ex(c.context, c.builder, kind, size)
-        made.size = size
-        with cgutils.for_range(c.builder, size) as loop:
-            item = _unbox_field(kind.dtype, c.pyapi.list_getitem(value, loop.index), c)
-            made.inititem(loop.index, item, incref=False)
-        return made.value
-    if isinstance(kind, types.BaseTuple):
-        items = [_unbox_field(k, c.pyapi.tuple_getitem(value, n), c) for n, k in enumerate(kind)]
-        return c.context.make_tuple(c.builder, kind, items)
-    return c.unbox(kind, value).value
-
-
-def _rebuild_state(key: str, *values: Any) -> Any:
-    cls: Any = _state_class(key)
-    state = object.__new__(cls)
-    vars(state).update(zip((field.name for field in dataclasses.fields(cls)), values, strict=True))
-    return state
-
-
-@box(StateType)
-def _box_state(kind: StateType, value: Any, c: Any) -> Any:
-    objects = [
-        c.pyapi.unserialize(c.pyapi.serialize_object(x)) for x in (_rebuild_state, kind.code)
-    ]
-    for name, field in kind.fields:
-        item = read_field(c.context, c.builder, kind, value, name)
-        c.context.nrt.incref(c.builder, field, item)  # boxing uses up a reference
-        objects.append(c.box(field, item))
-    state = c.pyapi.call_function_objargs(objects[0], objects[1:])
-    for each in objects:
-        c.pyapi.decref(each)
-    c.context.nrt.decref(c.builder, kind, value)
-    return state
+    return type("Call", (templates.AbstractTemplate,), {"key": key, "generic": generic})

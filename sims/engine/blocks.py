@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sims.compiling.kernels import Kernel
+from sims.compiling.copies import fresh_copy
 from sims.compiling.primitives import borrowed, read_only, this_thread
+from sims.compiling.run_kernels import RunKernel
 from sims.components import Floats, Ints
 from sims.engine.blas import single_blas_thread
 from sims.engine.checkpoints import checkpoints
@@ -94,7 +95,7 @@ class Simulator:
         self.steps = read_only(steps_of(job.match).copy())
         self._parts = job.match.problem, job.match.policy
         self._has_plugin = holds_plugin(*self._parts)
-        self.kernel = Kernel(simulate_block, *self._parts, compiled=job.compiled)
+        self.kernel = RunKernel(simulate_block, *self._parts, compiled=job.compiled)
         self._are_promises_tested = not self._has_plugin
 
     def simulate(self, first: int, last: int, signals: Ints) -> Block:
@@ -195,7 +196,7 @@ def simulate_block(
         run.number, run.steps_before = first + offset, offset * horizon
         signals[RUNS_BEGUN] = offset + 1
         run.tick(0)
-        _simulate(problem, policy, run)
+        _simulate(fresh_copy(problem), fresh_copy(policy), run)
         group, share = offset // size, 1 / (offset % size + 1)
         for metric in range(len(scores)):
             finals[offset, metric] = scores[metric, -1]

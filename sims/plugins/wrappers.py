@@ -18,6 +18,11 @@ def own_members(component: Component) -> dict[str, Any]:
     return {name: member for cls in classes for name, member in vars(cls).items()}
 
 
+def base_of_ours(cls: type) -> Any:
+    """The nearest class of a component that is no plug-in's."""
+    return next(base for base in cls.__mro__ if issubclass(base, Component) and not is_plugin(base))
+
+
 def overrides(component: Component, *names: str) -> bool:
     return not own_members(component).keys().isdisjoint(names)
 
@@ -57,10 +62,8 @@ def require_kept(given: Component, bound: Iterable[Component], *methods: str) ->
 
 
 def _own_values(wrapper: Component) -> dict[str, Any]:
-    lineage = type(wrapper).__mro__
-    if not is_plugin(lineage[0]):
+    if not is_plugin(type(wrapper)):
         return {}
-    base = next(cls for cls in lineage if issubclass(cls, Component) and not is_plugin(cls))
-    ours = {field.name for field in dataclasses.fields(base)}
+    ours = {field.name for field in dataclasses.fields(base_of_ours(type(wrapper)))}
     values = own_members(wrapper) | vars(wrapper)
     return {name: value for name, value in values.items() if name not in ours and name[:2] != "__"}

@@ -16,7 +16,7 @@ from bandits.shortcuts.descent import Descent
 from bandits.shortcuts.lead import Lead
 from bandits.shortcuts.shortlist import new_shortlist
 from bandits.shortcuts.ties import new_ties
-from sims import Floats, State
+from sims import Floats, State, compile_options
 from sims.plugins.promises import Promising
 
 _PROMISES = ("rises_with_t", "ignores_t", "is_monotone")
@@ -76,6 +76,13 @@ class IndexPolicy(Promising, Policy):
         least_mean = mean * kept + min(worst, mean) * (1 - kept)
         safety = 1 - 1e-14  # a rounding error must not hide a tie
         return self.index(pulls + more, least_mean * safety, variance * kept * safety, t)
+
+    @compile_options(is_linked=True)
+    def _indices(
+        self, pulls: Floats, means: Floats, variances: Floats, t: float, values: Floats, count: int
+    ) -> None:
+        for place in range(count):
+            values[place] = self.index(pulls[place], means[place], variances[place], t)
 
     @property
     def skips(self) -> bool:
