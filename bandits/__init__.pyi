@@ -1,3 +1,4 @@
+from .foreign import Foreign as Foreign
 from .live import Live as Live
 from .policies.anytime_moss import AnytimeMOSS as AnytimeMOSS
 from .policies.bases.index_policy import IndexPolicy as IndexPolicy

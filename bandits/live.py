@@ -10,6 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bandits.binding import bound
+from bandits.foreign import as_policy
 from bandits.problems.rewards import Bernoulli, Rewards
 from bandits.protocol import NEW_ARM, Policy
 from bandits.setting import MAX_ARMS, Setting
@@ -18,6 +19,7 @@ from sims.compiling.handles import held, hold
 from sims.components import parts_of
 from sims.engine.limits import HORIZON, whole
 from sims.plugins.copies import fresh
+from sims.plugins.fallback import compiled_if_it_can_be
 from sims.plugins.mistakes import refuse_mistakes
 from sims.plugins.promises import check_promises
 from sims.plugins.stepper import Stepper
@@ -54,7 +56,7 @@ class Live:
         horizon: int | None = None,
         rewards: Rewards | None = None,
         seed: int | None = None,
-        compiled: bool = True,
+        compiled: bool | None = None,
     ) -> None:
         if not isinstance(rewards, Rewards | None):
             raise InputError(f"rewards should be a law, such as BetaRewards(), not {rewards!r}")
@@ -68,9 +70,9 @@ class Live:
         facts = horizon_fact(horizon and room)
         setting = Setting(len(self._names) or None, room, self._rewards, facts=facts)
         rng = np.random.default_rng(seed)
+        policy = as_policy(policy) or policy
         ready = bound(fresh(policy, rng), setting)
         refuse_mistakes(policy)
-        check_promises(ready, room, compiled)
         self._offset, self._factor = setting.record.offset, setting.record.factor
         self._arms_seen, self._chosen = 0, -1
         self._draws_arms = self._is_infinite and ready.binding.draws_arms
@@ -80,8 +82,14 @@ class Live:
         if self._is_infinite:  # a sampled arm gets its number when it is first chosen
             self._names = [None] * ready.binding.sample
         self._label = ready.label
-        self._stepper = Stepper(_start, (ready,), len(self._names), rng, compiled)
-        self._prepare()
+
+        def start(is_compiled: bool) -> None:
+            check_promises(ready, room, is_compiled)
+            self._stepper = Stepper(_start, (ready,), len(self._names), rng, is_compiled)
+            self._prepare()
+
+        can_be = all(getattr(part, "compilable", True) for part in parts_of(ready))
+        compiled_if_it_can_be(start, can_be and compiled, ready)
 
     def choose(self) -> Any:
         """The arm to pull next."""

@@ -55,7 +55,7 @@ def blend(
     issued: Any = None,
     by: Any = None,
     seed: int = 0,
-    compiled: bool = True,
+    compiled: bool | None = None,
 ) -> Fit:
     """Forecast each row from the experts' forecasts, using only the outcomes of earlier rows.
 

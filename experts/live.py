@@ -19,6 +19,7 @@ from sims import Floats, InputError, State
 from sims.compiling.handles import held, hold
 from sims.engine.limits import HORIZON, whole
 from sims.plugins.copies import fresh
+from sims.plugins.fallback import compiled_if_it_can_be
 from sims.plugins.stepper import Stepper
 
 _MOST_EXPERTS = 10**7
@@ -49,7 +50,7 @@ class Live:
         *,
         horizon: int | None = None,
         seed: int | None = None,
-        compiled: bool = True,
+        compiled: bool | None = None,
     ) -> None:
         if isinstance(experts, str) or not isinstance(experts, Iterable):
             experts = range(whole("experts", experts, 1, _MOST_EXPERTS))
@@ -65,8 +66,12 @@ class Live:
         )
         ready = bound_to_rows(fresh(rule, rng), len(self.names), self._loss, gradient, horizon)
         game = Game(Rows(), ready.setting.make_judge(), may_sleep=1)
-        self._stepper = Stepper(_start, (game, ready), len(self.names), rng, compiled)
-        self._prepare()
+
+        def start(is_compiled: bool) -> None:
+            self._stepper = Stepper(_start, (game, ready), len(self.names), rng, is_compiled)
+            self._prepare()
+
+        compiled_if_it_can_be(start, compiled, game, ready)
 
     def predict(self, forecasts: Any, key: Hashable = None) -> float:
         """The blend of a list of forecasts, or of some by name. Any NaN or absent sleeps."""

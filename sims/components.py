@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import functools
+import inspect
 import typing
 from collections.abc import Mapping
 from pathlib import Path
@@ -142,9 +143,17 @@ def derived(default: object = None) -> Any:
     return dataclasses.field(default=default, init=False, repr=False, compare=False)
 
 
+@functools.lru_cache(maxsize=1024)
+def declared_parameters(cls: type) -> dict[str, inspect.Parameter]:
+    """What a dataclass, or an ordinary class, takes by name."""
+    declared = inspect.signature(cls).parameters.items()
+    return {n: p for n, p in declared if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
+
+
 def parameters(component: Component) -> dict[str, Any]:
-    """The arguments that would build ``component`` again."""
-    return {f.name: getattr(component, f.name) for f in dataclasses.fields(component) if f.init}
+    """The arguments that would build ``component`` again, as far as it keeps them by name."""
+    names = declared_parameters(type(component))  # type: ignore[arg-type]
+    return {name: getattr(component, name) for name in names if hasattr(component, name)}
 
 
 def held_by(value: object) -> list[Component]:

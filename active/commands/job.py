@@ -22,7 +22,10 @@ from active.live import Labeller
 from active.protocol import Strategy
 from sims import InputError, Ints
 from sims.command.overwrite import check_replaceable
+from sims.compiling.kernels import uncompiled_if
 from sims.tables import ReadOptions, Table, read_table
+
+_SMALL_VALUES = 20_000
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,9 @@ def carry_out(request: Request) -> list[str]:
     if request.out is not None:
         check_replaceable(request.out, [request.path, *request.batches])
     work = _read(request, table)
-    lines = _predict(request, work) if request.predict else _suggest(request, work, strategy)
+    is_usual = not (request.strategy or request.learner)  # others may cost far more
+    with uncompiled_if(is_usual and work.features.matrix.size <= _SMALL_VALUES):
+        lines = _predict(request, work) if request.predict else _suggest(request, work, strategy)
     return [*work.features.notes, *lines]
 
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from active.ranking.strengths import Strengths
 
 _SHOWN = 20  # rows of the order on the screen, when it is not the main output
+_FEW_RESULTS = 1000  # are fitted as plain Python
 _MOST_SHOWN, _FEW = 1000, 3
 
 
@@ -66,6 +67,7 @@ def rank(
     from active.commands.layouts import Layout
     from active.ranking.strengths import fit_strengths
     from sims.command.overwrite import check_replaceable, replacing, was_written
+    from sims.compiling.kernels import uncompiled_if
     from sims.tables import read_table, write_table
 
     files = paths(files)
@@ -77,13 +79,9 @@ def rank(
     tables = [read_table(file, **way.given()) for file, way in zip(files, ways, strict=True)]
     named = winner, loser, items, scores, wins, ties, count, ignore or (), parse_codes(codes or ())
     results, notes = read_comparisons(tables, Layout(*named))
-    fit = fit_strengths(
-        results["winner"],
-        results["loser"],
-        draws=results["draw"],
-        weights=results["weight"],
-        prior=prior,
-    )
+    with uncompiled_if(len(results) <= _FEW_RESULTS):
+        sides = results["winner"], results["loser"]
+        fit = fit_strengths(*sides, draws=results["draw"], weights=results["weight"], prior=prior)
     order = fit.table()
     pairs = None if next_pairs is None else fit.next_pairs(next_pairs, repeats)
     if out is not None:

@@ -11,6 +11,7 @@ from active.ranking.rankers.distance_biased import DistanceBiased
 from sims import InputError, Ints, Kernel, borrowed
 from sims.engine.limits import HORIZON, SEED, whole
 from sims.plugins.copies import following_the_seed, fresh
+from sims.plugins.fallback import compiled_if_it_can_be
 from sims.protocol import call_bind, horizon_fact
 
 Pair = tuple[int, int]
@@ -25,7 +26,7 @@ def rank(
     answers: list[Pair] | None = None,
     answers_vary: bool = False,
     ranker: Ranker | None = None,
-    compiled: bool = True,
+    compiled: bool | None = None,
 ) -> Ints:
     """The items 0 to ``n_items - 1``, best first, from at most ``budget`` answers.
 
@@ -58,12 +59,16 @@ def rank(
     known = no_answers(items, budget, bool(answers_vary))
     pairs = np.argsort(labels)[given]
     ahead, sides = np.ones(len(pairs), bool), rng.spawn(1)[0]
-    try:
+
+    def start(is_compiled: bool) -> tuple[Any, Callable[..., Any]]:
+        first, later = (Kernel(each, ranker, compiled=is_compiled) for each in (_start, _advance))
         with np.errstate(all="ignore"):  # as in compiled code
-            state = following_the_seed(Kernel(_start, ranker, compiled=compiled), ranker, rng)(
-                known
-            )
-        advance = following_the_seed(Kernel(_advance, ranker, compiled=compiled), ranker, rng)
+            state = following_the_seed(first, ranker, rng)(known)
+        later.prepare(state, known, pairs, ahead, rng)  # so that it is refused before any query
+        return state, following_the_seed(later, ranker, rng)
+
+    try:
+        state, advance = compiled_if_it_can_be(start, compiled, ranker)
         while True:
             with np.errstate(all="ignore"):
                 state, known, order = advance(state, known, pairs, ahead, rng)

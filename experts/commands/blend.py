@@ -68,8 +68,11 @@ def blend(
     ] = 0,
     seed: Annotated[int, typer.Option(help="For rules that draw at random.")] = 0,
     compiled: Annotated[
-        bool, typer.Option("--compile/--no-compile", help="Compile the rule, or run it as Python.")
-    ] = True,
+        bool | None,
+        typer.Option(
+            "--compile/--no-compile", help="Refuse a rule that cannot be compiled, or compile none."
+        ),
+    ] = None,
     *,
     reading: ReadOptions,
 ) -> None:

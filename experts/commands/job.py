@@ -16,13 +16,16 @@ from experts.commands.state import Settings, load_state, save_state
 from experts.commands.times import day_order
 from experts.oracles.standings import standings
 from experts.panels.arrays import Places, extent_of
-from experts.panels.history import replay
+from experts.panels.history import bound_to_rows, replay
 from experts.panels.losses import Loss
 from experts.protocol import Rule
 from sims import Floats, InputError
 from sims.command.lock import locked
+from sims.compiling.kernels import uncompiled_if
 from sims.components import parameters
 from sims.tables import ReadOptions, Table, read_table
+
+_SMALL_WORK = 150_000
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Job:
     suggested: Sequence[Rule] = ()  # likewise, but left out where they cannot play
     switches: int = 0
     seed: int = 0
-    compiled: bool = True
+    compiled: bool | None = None
 
     def options(self) -> dict[str, str]:
         """The options that decide the forecasts."""
@@ -57,13 +60,28 @@ def run_job(job: Job) -> Account:
     check_outputs(job.out, job.file, job.state)
     with locked(job.state, is_file=True) if job.state else contextlib.nullcontext():
         columns, merged, settings = _take_in(job, table)
-        account = _forecast(job, columns, merged, settings.is_date)
+        with uncompiled_if(job.compiled is None and _is_small(job, merged.ledger.forecasts)):
+            account = _forecast(job, columns, merged, settings.is_date)
         with locked(job.out):
             # The state goes first, so that no forecast is out unless it is on record.
             if job.state:
                 save_state(job.state, replace(merged.ledger, issued=account.predictions), settings)
             write_outputs(job.out, account)
     return account
+
+
+def _is_small(job: Job, forecasts: Floats) -> bool:
+    """Whether plain Python takes under a second. A round's work grows as the rule's state does."""
+    rows, experts = forecasts.shape
+    if rows * experts > _SMALL_WORK:
+        return False
+    rules = dict.fromkeys([job.rule, *job.rivals, *job.suggested])
+    with contextlib.suppress(InputError):  # which is reported later
+        states = (
+            bound_to_rows(rule, experts, job.loss, job.gradient, rows).memory() for rule in rules
+        )
+        return bool(rows * sum(10 + size / 40 for size in states) <= _SMALL_WORK)
+    return False
 
 
 def _take_in(job: Job, table: Table) -> tuple[Columns, Merged, Settings]:

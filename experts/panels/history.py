@@ -18,11 +18,16 @@ from experts.rules.rounds import Round, new_round
 from experts.rules.voting_rule import VotingRule
 from experts.setting import Setting
 from sims import Floats, Ints
+from sims.compiling.copies import fresh_copy
 from sims.compiling.primitives import read_only
+from sims.compiling.run_kernels import RunKernel
 from sims.numerics.memory import read_row
 from sims.plugins.copies import following_the_seed, fresh
+from sims.plugins.fallback import compiled_if_it_can_be
 from sims.plugins.mistakes import refuse_mistakes
 from sims.protocol import horizon_fact
+
+_WORTH_FUSING = 10**8  # forecasts, for a plug-in
 
 
 @dataclass
@@ -114,7 +119,7 @@ def replay(
     gradient: bool,
     places: Places,
     seed: int = 0,
-    compiled: bool = True,
+    compiled: bool | None = None,
 ) -> tuple[Floats, Floats, bool]:
     """The predictions, the weights, and whether the gradient trick was used."""
     forecasts, outcomes, groups = series.forecasts, series.outcomes, series.groups
@@ -123,30 +128,41 @@ def replay(
     for group in groups:
         rule.check(forecasts[group], outcomes[group], places.among(range(group.start, group.stop)))
     game = Game(Rows(), ready.setting.make_judge(), int(series.has_sleepers))
-    kernel: Any = sims.Kernel(_play_rows, game, ready, compiled=compiled)
+    work = functools.partial(_replay, series, game, ready, rule.is_randomised(), seed)
+    return *compiled_if_it_can_be(work, compiled, game, ready), ready.setting.uses_gradient
+
+
+def _replay(
+    series: Series, game: Game, rule: Rule, draws: bool, seed: int, compiled: bool
+) -> tuple[Floats, Floats]:
+    forecasts, outcomes = series.forecasts, series.outcomes
+    kernel = RunKernel(_play_rows, game, rule, compiled=compiled)
     predictions = np.full(len(outcomes), np.nan) if series.issued is None else series.issued.copy()
-    weights = np.empty(forecasts.shape)
-    rng, draws = np.random.default_rng(seed), rule.is_randomised()
+    weights, rng = np.empty(forecasts.shape), np.random.default_rng(seed)
     first_state = rng.bit_generator.state
-    for group in groups:
+    for group in series.groups:
         if draws:  # a group's result does not depend on the others
             rng.bit_generator.state = first_state
-        if not compiled:  # where a plug-in can change itself, or draw by itself
-            plain = functools.partial(_play_rows, game, fresh(ready, rng))
-            kernel = following_the_seed(plain, ready, rng)
         if series.due is None:
             lessons = due = np.zeros(0, np.int64)
         else:
             due = series.due[group] - group.start
             lessons = due.argsort(kind="stable")
         tables = read_only(forecasts[group]), read_only(outcomes[group])
-        outputs = predictions[group], weights[group]
+        arrays = *tables, predictions[group], weights[group], lessons, due
+        if kernel.is_compiled:
+            call = kernel.prepared(arrays, rng, fused=forecasts.size > _WORTH_FUSING).call
+        else:  # where a plug-in can change itself, or draw by itself
+            call = following_the_seed(
+                functools.partial(_play_rows, game, fresh(rule, rng)), rule, rng
+            )
         with np.errstate(all="ignore"):  # as in compiled code
-            kernel((*tables, *outputs, lessons, due), rng)
-    return predictions, weights, ready.setting.uses_gradient
+            call(arrays, rng)
+    return predictions, weights
 
 
 def _play_rows(game: Game, rule: Rule, arrays: Any, rng: Generator) -> None:
+    game, rule = fresh_copy(game), fresh_copy(rule)
     history, experts = History(*arrays), rule.setting.experts
     states = history, rule.start(experts), new_round(experts), history
     play(game, rule, states, 0, len(history.outcomes), rng, rng)

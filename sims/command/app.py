@@ -3,6 +3,7 @@
 import gc
 import importlib.metadata
 import sys
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Annotated
 
@@ -10,7 +11,7 @@ import typer
 
 from sims.command import INTERRUPTED, catalogue, check, leave_at_once, new, report, reproduce, run
 from sims.command.read_options import Command
-from sims.command.terminal import warn
+from sims.command.terminal import showing_compiling, warn
 from sims.errors import InputError, PluginError, RegretlabError
 
 BAD_INPUT = 2
@@ -21,7 +22,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         # Importing and compiling make millions of objects, and nearly all of them last.
         gc.set_threshold(200_000, 20, 20)
     try:
-        _application()(args=arguments, prog_name="regretlab")
+        with showing_compiling(), warnings.catch_warnings():
+            warnings.showwarning = lambda message, *where, **more: warn(str(message))
+            _application()(args=arguments, prog_name="regretlab")
     except RegretlabError as error:
         warn(f"Error: {error}")
         sys.exit(BAD_INPUT if isinstance(error, InputError | PluginError) else 1)

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from sims.command.terminal import printable, warn
+from sims.compiling.watchers import WATCHERS
 from sims.engine.progress import Progress
 
 Show = Callable[[Progress], None]
@@ -17,6 +18,7 @@ _LONG_WAIT = 60.0  # seconds
 
 @contextlib.contextmanager
 def showing_progress(may_redraw: bool) -> Iterator[Show]:
+    WATCHERS.clear()  # this says what is being compiled
     if not (may_redraw and sys.stderr.isatty()):
         yield _Log()
         return
@@ -32,11 +34,13 @@ def showing_progress(may_redraw: bool) -> Iterator[Show]:
 
 
 class _Log:
-    """Prints at the start, then ever more seldom; and at once if a long wait comes to light."""
+    """Prints at the start, then ever more seldom; and at once for compiling or a long wait."""
 
     def __init__(self) -> None:
         self._due, self._gap = 0.0, 10.0
         self._announced = 0.0  # the longest wait that a line has given
+        self._compiling_since: float | None = None
+        self._has_told_of_compiling = False
         self._alarmed_at: float | None = None
 
     def __call__(self, now: Progress) -> None:
@@ -47,6 +51,9 @@ class _Log:
             self._alarmed_at = clock
         # A first short run is timed badly, so an estimate must last a moment to be news.
         is_news = self._alarmed_at is not None and clock >= self._alarmed_at + 0.5
+        self._compiling_since = (self._compiling_since or clock) if now.compiling else None
+        if clock > (self._compiling_since or clock) + 1 and not self._has_told_of_compiling:
+            is_news = self._has_told_of_compiling = True
         if is_news or (clock >= self._due and now.cells_done < now.cells):
             warn(_status(now))
             self._announced = max(self._announced, left)

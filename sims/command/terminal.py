@@ -1,10 +1,14 @@
 """Print users' text as text: no label can be markup, or move the cursor."""
 
+import contextlib
 import re
-from collections.abc import Container, Iterable, Sequence
+import sys
+from collections.abc import Container, Iterable, Iterator, Sequence
+from typing import Any
 
 import typer
 
+from sims.compiling.watchers import WATCHERS
 from sims.report.console import encodable
 
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -39,3 +43,19 @@ def show_table(
 
 def printable(text: str) -> str:
     return encodable(_CONTROLS.sub(" ", text))
+
+
+@contextlib.contextmanager
+def showing_compiling() -> Iterator[None]:
+    """On a terminal, a spinner whenever something is being compiled."""
+
+    def spinner() -> Any:
+        from rich.console import Console
+
+        return Console(stderr=True).status("Compiling. The next time will be quicker.")
+
+    WATCHERS[:] = [spinner] * sys.stderr.isatty()
+    try:
+        yield
+    finally:
+        WATCHERS.clear()

@@ -10,7 +10,8 @@ import inspect
 from types import CodeType
 
 SUPER = "super."
-_USING_UP = {"sum", "min", "max", "list", "sorted"}
+_MAY_STOP = {"any", "all"}  # early, so these are given a list only if making it has no effect
+_USING_UP = {"sum", "min", "max", "list", "sorted", *_MAY_STOP}
 _OPS = dis.opmap
 
 
@@ -61,7 +62,7 @@ def _add_argument(code: CodeType, start: int, raw: bytearray) -> None:
 
 def _to_the_call(steps: list[dis.Instruction]) -> list[dis.Instruction]:
     """The instructions that call the function which lies under the stack as these begin."""
-    depth, depths = 0, {}
+    depth, depths = 0, dict[int, int]()
     for place, step in enumerate(steps):
         depth = depths.get(step.offset, depth)
         if step.opcode in dis.hasjrel:
@@ -76,9 +77,15 @@ def _to_the_call(steps: list[dis.Instruction]) -> list[dis.Instruction]:
 
 def _is_used_up(steps: list[dis.Instruction], place: int) -> bool:
     """Whether the expression at ``place`` is the first argument of ``sum`` or its kin."""
-    making = ("LOAD_CLOSURE", "BUILD_TUPLE") if steps[place - 1].opname == "BUILD_TUPLE" else ()
-    place -= 1 + (1 + (steps[place - 1].arg or 0)) * bool(making)
-    return steps[place].opname == "LOAD_GLOBAL" and steps[place].argval in _USING_UP
+    before, inner = steps[place - 1], list(dis.get_instructions(steps[place].argval))
+    if before.opname == "BUILD_TUPLE":  # of the variables that it closes over
+        before = steps[place - 2 - (before.arg or 0)]
+    calls = sum(each.opname in ("CALL", "CALL_KW", "CALL_FUNCTION_EX") for each in inner)
+    has_effect = calls > sum(
+        e.opname == "LOAD_GLOBAL" and e.argval in ("len", "abs") for e in inner
+    )
+    takers = _USING_UP - _MAY_STOP if has_effect else _USING_UP
+    return before.opname == "LOAD_GLOBAL" and before.argval in takers
 
 
 def _as_list(code: CodeType) -> CodeType:

@@ -1,10 +1,13 @@
 """Compiled entry points on disk, one file for each key, in the user's cache folder."""
 
+import collections
 import contextlib
 import functools
 import hashlib
+import itertools
 import os
 import pickle
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -16,6 +19,11 @@ import numpy as np
 import platformdirs
 from numba.core import serialize
 from numba.core.registry import cpu_target
+
+LARGEST = 500_000_000  # bytes, over all versions
+
+_OURS = re.compile(r"[0-9a-f]{16}/([0-9a-f]{24}\.\w+|tmp\w{8})")  # the folder may hold other things
+_written: collections.Counter[str] = collections.Counter()
 
 
 def load(name: str) -> Any:
@@ -36,9 +44,11 @@ def store(name: str, value: Any) -> None:
 def read(name: str) -> bytes | None:
     """What was written under this name, unless it is missing or damaged."""
     try:
-        stored = (cache_folder() / _toolchain() / name).read_bytes()
+        stored = (path := cache_folder() / _toolchain() / name).read_bytes()
     except OSError:
         return None
+    with contextlib.suppress(OSError):
+        path.touch()  # what was used lately is kept longest
     return stored[32:] if hashlib.sha256(stored[32:]).digest() == stored[:32] else None
 
 
@@ -49,6 +59,19 @@ def write(name: str, payload: bytes) -> None:
         with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
             file.write(hashlib.sha256(payload).digest() + payload)
         os.replace(file.name, folder / name)
+        if _written.total() % (LARGEST // 20) + len(payload) > LARGEST // 20 or not _written:
+            _prune(folder.parent)
+        _written[name] += len(payload)
+
+
+def _prune(root: Path) -> None:
+    """Delete the files used longest ago, leaving room for a twentieth of the limit."""
+    ours = (path for path in root.glob("*/*") if _OURS.fullmatch(f"{path.parent.name}/{path.name}"))
+    files = sorted(((path.stat(), path) for path in ours), key=lambda each: -each[0].st_mtime)
+    sizes = itertools.accumulate(status.st_size for status, _ in files)
+    for size, (_, path) in zip(sizes, files, strict=True):
+        if size > 0.95 * LARGEST:
+            path.unlink(missing_ok=True)
 
 
 def cache_folder() -> Path:

@@ -9,7 +9,8 @@ from collections.abc import Container
 from typing import Any, Generic, Literal, NamedTuple
 
 from sims.compiling.bytecode import supers_in
-from sims.compiling.references import generated, is_ours_to_compile
+from sims.compiling.generated import generated
+from sims.compiling.references import is_ours_to_compile
 from sims.components import Component, State
 from sims.errors import CannotCompile
 from sims.plugins.origins import is_ours, is_plugin

@@ -4,9 +4,11 @@ Only plug-ins are typed through it. Nothing is registered for NumPy's own functi
 ``njit`` code means what it did.
 """
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numba.core import ir, ir_utils, types, typing
 from numba.core.errors import TypingError
 from numba.core.registry import cpu_target
@@ -27,6 +29,10 @@ from sims.plugins.origins import is_ours
 MAY_BE_NONE = "?"  # what is read is compared with None
 _IN_PLACE = "+="
 SETTER = "_assign_"  # before a field's name: the method of a state that stands for assigning it
+
+# A list on the left of += is extended, and no array is made of it.
+_ARITHMETIC = [getattr(operator, name) for name in ["add", "sub", "mul", "truediv", "pow"]]
+_IN_PLACE_ARITHMETIC = [getattr(operator, f"i{each.__name__}") for each in _ARITHMETIC]
 
 
 class _Added(types.Type):
@@ -55,6 +61,7 @@ class PluginTyping:
         literals.name_dtypes(code)
         if self._layouts:
             literals.open_lists(code, self._place)
+            literals.make_deques(code, self._place)
             literals.make_records(code)
         _mark_attributes(code)
         state.func_ir._definitions = ir_utils.build_definitions(state.func_ir.blocks)
@@ -69,7 +76,7 @@ class PluginTyping:
         dict.update(kinds, {name: kind or types.none for name, kind in chosen.items()})
         for block in state.func_ir.blocks.values():
             statements = (_unmarked(each, kinds, calls) for each in block.body)
-            block.body = [each for each in statements if each is not None]
+            block.body = [s for each in statements if each for s in self._with_arrays(each, state)]
 
     def resolve_value_type(self, value: Any) -> Any:
         if not additions.knows(value):
@@ -99,7 +106,14 @@ class PluginTyping:
             if args and method.endswith(("append", "insert", "extend")):
                 is_many = method.endswith("extend")
                 self._wish_item(function.this, args[-1].dtype if is_many else args[-1])
-        return self._numba.resolve_function_type(function, args, kws)
+        key = getattr(function, "typing_key", None)
+        operands = args if key in _ARITHMETIC else args[:1] * (key in _IN_PLACE_ARITHMETIC)
+        if any(isinstance(each, types.Array) for each in operands):
+            args = tuple(map(_as_array, args))
+        try:
+            return self._numba.resolve_function_type(function, args, kws)
+        except (AssertionError, AttributeError, IndexError, KeyError):  # which name no line
+            return None
 
     def resolve_static_getitem(self, value: Any, index: Any) -> Any:
         if is_record(value) and (field := self._numba.resolve_getattr(value, str(index))):
@@ -129,6 +143,30 @@ class PluginTyping:
             raise TypingError(f"the type of {name} is not known yet")
         field = self._numba.resolve_getattr(target, name + MAY_BE_NONE)
         return field and typing.signature(types.none, target, field)
+
+    def _with_arrays(self, statement: Any, state: Any) -> list[Any]:
+        """The statement, after any that make arrays of the lists that it does arithmetic with."""
+        expr, added = getattr(statement, "value", None), []
+        if getattr(expr, "op", None) not in ("binop", "inplace_binop"):
+            return [statement]
+        for side, wanted in zip(("lhs", "rhs"), state.calltypes[expr].args, strict=True):
+            listed = getattr(expr, side)
+            if isinstance(kind := state.typemap[listed.name], types.List) and isinstance(
+                wanted, types.Array
+            ):
+                function, array = (listed.scope.redefine("$array", listed.loc) for _ in range(2))
+                call, called = (
+                    ir.Expr.call(function, [listed], (), listed.loc),
+                    self._numba.resolve_value_type(np.array),
+                )
+                state.calltypes[call] = self._numba.resolve_function_type(called, (kind,), {})
+                state.typemap[function.name], state.typemap[array.name] = called, _as_array(kind)
+                added += [
+                    ir.Assign(ir.Global("array", np.array, listed.loc), function, listed.loc),
+                    ir.Assign(call, array, listed.loc),
+                ]
+                setattr(expr, side, array)
+        return [*added, statement]
 
     def _wish_attribute(self, layouts: Layouts, target: Any, name: str, value: Any) -> bool:
         if isinstance(target, ComponentType):
@@ -171,6 +209,11 @@ def wish_arrays_writable(kinds: tuple[Any, ...]) -> None:
         for name, field in kinds[0].fields:
             if isinstance(field, types.Array):
                 Layouts.current.wish(f"{kinds[0].class_name}_", name, None)
+
+
+def _as_array(kind: Any) -> Any:
+    is_numbers = isinstance(kind, types.List) and isinstance(kind.dtype, types.Number)
+    return types.Array(kind.dtype, 1, "C") if is_numbers else kind
 
 
 def _shown(kind: Any) -> str:

@@ -1,6 +1,7 @@
 """The way in from Python: ``Kernel(function, *components)(*arguments)``."""
 
 import contextlib
+import contextvars
 import functools
 import gc
 import operator
@@ -14,7 +15,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 
-from sims.compiling import attributes, boxing, cache  # noqa: F401  (they teach numba our types)
+from sims.compiling import attributes, boxing, cache, watchers  # noqa: F401  (they teach numba our types)
 from sims.compiling.fingerprints import Fingerprint, code_fingerprint
 from sims.compiling.frozen import Frozen, freeze
 from sims.compiling.layouts import Layouts
@@ -26,6 +27,23 @@ from sims.errors import CannotCompile
 _OBTAINED: dict[str, Any] = {}
 _REFUSALS: dict[str, tuple[type[CannotCompile], str]] = {}
 _STATELESS_KINDS: dict[Any, tuple[Any, ...]] = {}  # a state's type changes with its code
+
+
+_IS_SMALL_JOB = contextvars.ContextVar("is small job", default=False)
+
+
+@contextlib.contextmanager
+def uncompiled_if(is_small: bool) -> Iterator[None]:
+    """Run every kernel as plain Python, for a job that would be over before it was compiled.
+
+    Plain and compiled numbers differ by rounding, so only the job's size may decide.
+    """
+    token = _IS_SMALL_JOB.set(is_small)
+    try:
+        with np.errstate(all="ignore" if is_small else None):  # as in compiled code
+            yield
+    finally:
+        _IS_SMALL_JOB.reset(token)
 
 
 class Kernel:
@@ -46,12 +64,16 @@ class Kernel:
         self._frozen = self._freeze([]) if self._compiled else []
         self._calls: dict[Any, Callable[..., Any]] = {}
 
+    @property
+    def is_compiled(self) -> bool:
+        return self._compiled and not _IS_SMALL_JOB.get()
+
     def __call__(self, *arguments: Any) -> Any:
         return self.prepare(*arguments)(*arguments)
 
     def prepare(self, *arguments: Any) -> Callable[..., Any]:
         """Compile for arguments of these types. The result is valid for those types only."""
-        if not self._compiled:
+        if not self.is_compiled:
             return functools.partial(self._function, *self._components)
         shape = _shape(arguments)
         if shape not in self._calls:
@@ -106,9 +128,9 @@ def obtained(key: str, load: Callable[[str], Any], build: Callable[[], Any] | No
         rtsys.initialize(cpu_target.target_context)
         found = _OBTAINED.get(key) or load(key)
         if build and not found:
-            cpu_target.target_context.refresh()
             try:
-                with _only_new_garbage():
+                with watchers.compiling(), _only_new_garbage():
+                    cpu_target.target_context.refresh()
                     found = build()
             except CannotCompile as error:
                 if not (Layouts.current and Layouts.current.wishes):

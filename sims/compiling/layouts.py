@@ -133,8 +133,7 @@ class Layouts:
             return numba.typeof(value), value
         if type(value) is tuple:
             items = [self.take(item, f"{place}.{n}", seen) for n, item in enumerate(value)]
-            kinds, values = ([each[side] for each in items] for side in (0, 1))
-            return types.BaseTuple.from_types(kinds), tuple(values)
+            return types.BaseTuple.from_types([i[0] for i in items]), tuple(i[1] for i in items)
         memory = value
         while isinstance(memory, np.ndarray) and memory.base is not None:
             memory = memory.base

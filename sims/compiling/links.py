@@ -21,7 +21,12 @@ TABLE = "table!"  # its address. For each link it has the function, and the comp
 SELF = "self!"  # this run's copy of a component that changes itself, if it does
 FRESH = "fresh!"  # the link that makes that copy
 
-_RESULTS = {float: types.float64, int: types.int64, bool: types.boolean, None: types.none}
+_RESULTS: dict[Any, Any] = {
+    float: types.float64,
+    int: types.int64,
+    bool: types.boolean,
+    None: types.none,
+}
 _RESULTS |= {Floats: types.float64[::1], Ints: types.int64[::1]}
 
 

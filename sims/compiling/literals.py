@@ -1,5 +1,7 @@
 """Rewrite what a plug-in spells out, before it is typed: lists, dicts and ``dtype=int``."""
 
+import collections
+import inspect
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -9,6 +11,7 @@ from numba.core.errors import TypingError
 from numba.core.registry import cpu_target
 
 from sims.compiling import structs
+from sims.compiling.additions.deques import DEQUE, is_deque, new_deque
 from sims.compiling.layouts import Layouts, record_code
 
 _DTYPES: dict[Any, Any] = {int: np.int64, float: np.float64, bool: np.bool_}
@@ -28,6 +31,15 @@ class Code:
         origin = self.origin(variable)
         return origin.value if isinstance(origin, ir.Const | ir.Global | ir.FreeVar) else None
 
+    def function(self, variable: Any) -> Any:
+        """A global, or a member of a module."""
+        origin = self.origin(variable)
+        if getattr(origin, "op", None) == "getattr" and inspect.ismodule(
+            self.constant(origin.value)
+        ):
+            return getattr(self.constant(origin.value), origin.attr, None)
+        return self.constant(variable)
+
     def expressions(self, *kinds: str) -> Iterator[Any]:
         values = (each.value for each in self.statements if isinstance(each, ir.Assign))
         return (value for value in values if isinstance(value, ir.Expr) and value.op in kinds)
@@ -40,8 +52,10 @@ class Code:
         return variable
 
     def call_instead(self, expr: Any, function: Any, arguments: list[Any]) -> None:
-        assignment = next(each for each in self.statements if getattr(each, "value", 0) is expr)
-        assignment.value = ir.Expr.call(self.new_global(function, expr), arguments, (), expr.loc)
+        self.replace(expr, ir.Expr.call(self.new_global(function, expr), arguments, (), expr.loc))
+
+    def replace(self, old: Any, new: Any) -> None:
+        next(each for each in self.statements if getattr(each, "value", 0) is old).value = new
 
 
 def name_dtypes(code: Code) -> None:
@@ -55,6 +69,8 @@ def name_dtypes(code: Code) -> None:
     for call in code.expressions("call"):
         if getattr(code.origin(call.func), "op", None) == "getattr":
             call.args = [named(each) for each in call.args]
+        if code.constant(call.func) is zip:
+            call.kws = [kw for kw in call.kws if code.constant(kw[1]) is not False]  # strict
         call.kws = [(name, named(each) if name == "dtype" else each) for name, each in call.kws]
 
 
@@ -70,6 +86,16 @@ def open_lists(code: Code, place: str) -> None:
         if all(type(code.constant(item)) is int for item in items):
             usual = types.int64 if items else types.float64
             code.call_instead(made, _list_maker(f"{place}_{number}", usual), made.items)
+
+
+def make_deques(code: Code, place: str) -> None:
+    """An empty deque is a list that knows its greatest length: see additions/deques.py."""
+    for number, call in enumerate(list(code.expressions("call"))):
+        if code.function(call.func) is collections.deque and not call.args:
+            code.replace(code.origin(call.func), ir.Const(None, call.loc))
+            code.call_instead(
+                call, _deque_maker(f"{place}_{number}{DEQUE}"), [v for _, v in call.kws]
+            )
 
 
 def make_records(code: Code) -> None:
@@ -104,6 +130,17 @@ def _list_maker(place: str, usual: Any) -> _Maker:
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return context.build_list(builder, signature.return_type, args)
+
+    return _Maker(type_call, lower)
+
+
+def _deque_maker(place: str) -> _Maker:
+    def type_call(layouts: Layouts, args: Any) -> Any:
+        kind = layouts.list_type(place, types.float64)
+        return typing.signature(kind, *[types.int64] * len(args)) if is_deque(kind) else None
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return new_deque(context, builder, signature.return_type, *args)
 
     return _Maker(type_call, lower)
 

@@ -18,6 +18,7 @@ from numba.core.registry import cpu_target
 
 from sims.compiling.marks import Options
 from sims.compiling.semantics import FormulaLower, PythonLower, SeededLower
+from sims.compiling.statements import RewriteStatements
 from sims.compiling.structs import StructType
 from sims.compiling.unbound import CheckUnbound
 from sims.errors import CannotCompile, RegretlabError
@@ -66,7 +67,7 @@ def compile_function(
     except Exception as error:  # numba also fails with Python's own errors
         if inner := re.search(r"<refusal (\d+)>", str(error)):
             raise REFUSALS[int(inner[1])] from None
-        raise cannot_compile(function, _reason(error), _line(error, function)) from error
+        raise cannot_compile(function, _reason(error), _line(error, function)) from None
 
 
 def cannot_compile(function: FunctionType, reason: str, line: int | None = None) -> CannotCompile:
@@ -182,6 +183,7 @@ class _PluginInference(typed_passes.NopythonTypeInference):
         state.typingctx.prepare(state)
         super().run_pass(state)
         state.typingctx.finish(state)
+        state.typingctx = cpu_target.typing_context
         return True
 
 
@@ -198,6 +200,7 @@ def _compiler(lower: type, is_plugin: bool) -> type:
             swaps = {typed_passes.NativeLowering: lowering}
             if is_plugin:
                 passes.add_pass_after(CheckUnbound, untyped_passes.IRProcessing)
+                passes.add_pass_after(RewriteStatements, CheckUnbound)
                 swaps[typed_passes.NopythonTypeInference] = _PluginInference
             passes.passes = [(swaps.get(step, step), text) for step, text in passes.passes]
             passes.finalize()

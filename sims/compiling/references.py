@@ -4,19 +4,20 @@ import abc
 import dataclasses
 import dis
 import functools
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 from numba.core.dispatcher import Dispatcher
 
+from sims.compiling.additions import laws
 from sims.compiling.bytecode import SUPER, readable
 from sims.compiling.marks import Options
 from sims.components import Component
 from sims.plugins.origins import is_library, is_plugin
 
-ADDITIONS = "sims.compiling.additions"
 _ABSENT = object()
 
 
@@ -54,14 +55,6 @@ def takes_numpys_random(function: FunctionType) -> bool:
     """Whether it writes ``np.random``, under whatever name."""
     paths = _paths(function.__code__).items()
     return any("random" in taken and function.__globals__.get(n, np) is np for n, taken in paths)
-
-
-def generated(parameters: Iterable[str], lines: Iterable[str], **scope: Any) -> Any:
-    """A function with this text, which is held to Python's meaning as a plug-in's is."""
-    text = f"def call({', '.join(parameters)}):" + "".join(f"\n    {line}" for line in lines)
-    scope = {"np": np, **scope, "__name__": ADDITIONS}
-    exec(compile(text, "<generated>", "exec"), scope)
-    return scope.pop("call")
 
 
 def _do_nothing(self: Any) -> None:
@@ -108,7 +101,10 @@ def look_up(lookups: list[Lookup], read: Callable[[Any, Any], Any], holder: Any,
 
 
 def _narrowed(value: Any, attributes: dict[str, Any], lookups: list[Lookup]) -> Any:
+    if laws.is_law(value):
+        return Namespace(laws.methods_of(value, attributes))
     is_module = isinstance(value, ModuleType) and not is_library(vars(value))
+    is_module |= value is sys.modules.get("scipy.stats", _ABSENT)
     is_class = isinstance(value, type) and issubclass(value, Component)
     is_class |= bool(attributes) and type(value) in (type, abc.ABCMeta) and is_plugin(value)
     if not (is_module or is_class):

@@ -26,11 +26,11 @@ from sims.compiling.classes import (
     state_default,
 )
 from sims.compiling.fingerprints import code_fingerprint
+from sims.compiling.generated import ADDITIONS
 from sims.compiling.inference import PluginTyping, wish_arrays_writable
 from sims.compiling.layouts import Layouts
 from sims.compiling.pipeline import REFUSALS, Care, cannot_compile, compile_function
 from sims.compiling.references import (
-    ADDITIONS,
     Namespace,
     is_ours_to_compile,
     options_of,

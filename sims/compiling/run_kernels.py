@@ -42,13 +42,13 @@ class RunKernel(Kernel):
 
     def prepared(self, *arguments: Any, fused: bool = False) -> Prepared:
         """Plug-ins are linked, unless they are asked to be ``fused`` or have been before."""
-        if not (self._compiled and self._has_plugin):
+        if not (self.is_compiled and self._has_plugin):
             return Prepared(super().prepare(*arguments), False)
-        with global_compiler_lock:
-            if self._ready is None or (fused and self._ready.is_linked):
+        if self._ready is None or (fused and self._ready.is_linked):
+            with global_compiler_lock:
                 given = tuple(map(numba.typeof, arguments))
                 self._ready = self._settled(functools.partial(self._attempt, given, fused))
-            return self._ready
+        return self._ready
 
     _ready: Prepared | None = None
 

@@ -111,6 +111,11 @@ class PythonLower(SeededLower):
         is_inverted = expr.op == "unary" and expr.fn is operator.invert
         if is_inverted and isinstance(resty, types.Boolean) and not self._is_numpys(expr.value):
             self._refuse("~ of a bool is a number in Python; use not")
+        if expr.op == "binop" and expr.fn in (operator.eq, operator.ne):
+            for maybe, other in (expr.lhs, expr.rhs), (expr.rhs, expr.lhs):
+                kinds = self.typeof(maybe.name), self.typeof(other.name)
+                if isinstance(kinds[0], types.Optional) and isinstance(kinds[1], types.Number):
+                    return self._compare_optional(resty, expr, maybe)
         if expr.op in ("binop", "inplace_binop"):
             function = expr.fn if expr.op == "binop" else expr.immutable_fn
             self._check_containers(expr)
@@ -150,6 +155,15 @@ class PythonLower(SeededLower):
         if isinstance(var, ir.Var):
             self._keep_exact(var, ty)
         return super()._cast_var(var, ty)
+
+    def _compare_optional(self, resty: Any, expr: Any, maybe: Any) -> Any:
+        """None differs from every number, where numba would raise."""
+        builder = self.builder
+        result = cgutils.alloca_once_value(builder, cgutils.bool_t(expr.fn is operator.ne))
+        parts = self.context.make_helper(builder, self.typeof(maybe.name), self.loadvar(maybe.name))
+        with builder.if_then(cgutils.as_bool_bit(builder, parts.valid)):
+            builder.store(super().lower_expr(resty, expr), result)
+        return builder.load(result)
 
     def _check_operands(self, function: Any, left: Any, right: Any) -> None:
         kinds = [types.unliteral(self.typeof(each.name)) for each in (left, right)]

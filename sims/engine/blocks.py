@@ -14,21 +14,27 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sims.compiling.copies import fresh_copy
+from sims.compiling.kernels import uncompiled_if
 from sims.compiling.primitives import borrowed, read_only, this_thread
 from sims.compiling.run_kernels import RunKernel
 from sims.components import Floats, Ints
+from sims.engine import linked_time
 from sims.engine.blas import single_blas_thread
 from sims.engine.checkpoints import checkpoints
 from sims.engine.isolation import Isolation
 from sims.engine.seeds import STREAMS, Words, starting_words, thread_streams
 from sims.errors import CannotCompile, PluginError, RegretlabError, Stopped
 from sims.plugins.copies import holds_plugin
+from sims.plugins.dependencies import Dependencies
 from sims.plugins.promises import check_promises
 from sims.plugins.reads import Reads, watching_reads
+from sims.plugins.snapshots import Snapshot
+from sims.plugins.typos import may_have_typo
 from sims.protocol import Match, Run
 
 KEPT_RUNS = 1000  # these are groups of one, so their whole curves are there for quantiles
 _MOST_STEPS_REPLAYED = 200_000
+_SMALL = 10**6  # bytes of a run
 _FIND_THE_LINE = "compiled=False (on the command line, --no-compile) shows the line"
 
 
@@ -87,6 +93,10 @@ class Job(NamedTuple):
     is_kept: bool  # in a store
 
 
+class _TooLong(Exception):
+    """A linked block that is better begun again, fused."""
+
+
 class Simulator:
     """Runs blocks of one match, from any thread."""
 
@@ -97,6 +107,12 @@ class Simulator:
         self._has_plugin = holds_plugin(*self._parts)
         self.kernel = RunKernel(simulate_block, *self._parts, compiled=job.compiled)
         self._are_promises_tested = not self._has_plugin
+        self._was_too_long = False
+
+    @property
+    def can_be_sent(self) -> bool:
+        """Whether the plain runs so far have left no trace that another process would miss."""
+        return not self._has_plugin or self._isolation.is_self_contained()
 
     def simulate(self, first: int, last: int, signals: Ints) -> Block:
         block = self.empty_block(first, last)
@@ -104,6 +120,8 @@ class Simulator:
         try:
             with np.errstate(all="ignore"):  # as in compiled code
                 if not self._are_promises_tested:
+                    if self.job.compiled and may_have_typo(*self._parts):
+                        self._try_plainly(signals)
                     check_promises(self.match.policy, self.match.horizon, self.job.compiled)
                     self._are_promises_tested = True
                 (self._fill_compiled if self.job.compiled else self._fill_plainly)(block, signals)
@@ -112,9 +130,18 @@ class Simulator:
         return block
 
     def _fill_compiled(self, block: Block, signals: Ints) -> None:
-        call = self.kernel.prepare(*self._arguments(block, signals))
+        arguments = self._arguments(block, signals)
+        ready = self.kernel.prepared(*arguments)
+        if ready.is_linked and linked_time.is_worth_fusing(self.kernel.code_key):
+            signals[STARTED_NS] = signals[STEPS_DONE] = 0  # so progress says that it is compiling
+            with contextlib.suppress(CannotCompile):
+                ready = self.kernel.prepared(*arguments, fused=True)
         try:
-            self._fill(call, block, signals)
+            (self._fill_linked if ready.is_linked else self._fill)(ready.call, block, signals)
+        except _TooLong:
+            for array in block.means, block.squares, block.details:
+                array.fill(0)
+            self._fill_compiled(block, signals)
         except (CannotCompile, MemoryError, Stopped):
             raise
         except Exception as error:
@@ -122,14 +149,40 @@ class Simulator:
                 self._ask_python(error, block.first + int(signals[RUNS_BEGUN]) - 1, signals)
             raise
 
+    def _fill_linked(self, call: Callable[..., None], block: Block, signals: Ints) -> None:
+        runs, code, limit = block.last - block.first, self.kernel.code_key, linked_time.WORTH_FUSING
+        pace = (
+            0 if self._was_too_long else runs * self.match.horizon / (2 * limit)
+        )  # steps a second
+        with linked_time.cut_short(signals, 1.0, unless_past=pace) as was_cut:
+            self._fill(call, block, signals)
+        if was_cut:
+            self._was_too_long = True
+            linked_time.record(code, 0, limit)
+            raise _TooLong
+        runs_to_come = min(self.job.runs - block.last, 3 * block.last + 100)  # it may stop early
+        linked_time.record(code, block.seconds, block.seconds / runs * runs_to_come)
+
+    def _try_plainly(self, signals: Ints) -> None:
+        """Begin the first run as Python, for any error that it raises. It leaves no trace."""
+        before = Snapshot(Dependencies(*self._parts).outside)
+        try:
+            with linked_time.cut_short(signals, 1.0), uncompiled_if(self.match.memory < _SMALL):
+                self._play_plainly(0, signals)
+        finally:
+            before.restore()
+
+    def _play_plainly(self, run: int, signals: Ints) -> None:
+        plain = Simulator(self.job._replace(compiled=False))
+        plain._fill_plainly(plain.empty_block(run, run + 1), signals)
+
     def _ask_python(self, error: Exception, run: int, signals: Ints) -> None:
         """Play a failed run plainly, for Python's own error and the line that raises it."""
         reason = f"{type(error).__name__}: " * (not isinstance(error, RegretlabError)) + str(error)
         step = signals[STEPS_DONE] - (signals[RUNS_BEGUN] - 1) * self.match.horizon
         if step > _MOST_STEPS_REPLAYED:
             raise PluginError(f"{reason}; {_FIND_THE_LINE}") from error
-        plain = Simulator(self.job._replace(compiled=False))
-        plain._fill_plainly(plain.empty_block(run, run + 1), signals)
+        self._play_plainly(run, signals)
         raise CannotCompile(f"compiled, it fails where Python does not ({reason})") from error
 
     def _fill_plainly(self, block: Block, signals: Ints) -> None:

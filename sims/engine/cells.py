@@ -9,10 +9,10 @@ from sims.engine.entrants import Entrant
 from sims.engine.tally import Statistics, Tally
 from sims.errors import CannotCompile, RegretlabError
 from sims.plugins.copies import holds_plugin
+from sims.plugins.fallback import advised, refusal, slow_note
 from sims.protocol import Match
 
 FIRST_LOOK = 100  # fewer runs of a heavy-tailed score understate its spread
-_RUN_PLAINLY = "It runs as it is with compiled=False (on the command line, --no-compile)."
 
 
 class RunningCell:
@@ -85,14 +85,12 @@ class RunningCell:
             and self.may_run_plainly
             and holds_plugin(self.match.problem, self.match.policy)
         ):
-            reason = " ".join(str(error).removeprefix(f"{self.name}: ").split())
-            self.notes.append(f"Ran as plain Python, which is slower: {reason}")
+            self.notes.append(slow_note(advised(error).removeprefix(f"{self.name}: ")))
             self.compiled = False
             self._begin()
             return
-        if is_refused:
-            error.args = (f"{error}\n{_RUN_PLAINLY}",)
-        self.error = error
+        # A new error has no traceback through the compiler, which would tell the user nothing.
+        self.error = CannotCompile(refusal(advised(error))) if is_refused else error
         self._release()
 
     def _release(self) -> None:

@@ -11,6 +11,7 @@ from sims.engine import limits
 from sims.engine.sweeps import Sweep
 from sims.errors import InputError
 from sims.plugins.mistakes import refuse_mistakes
+from sims.studies.families import adopted
 
 
 class Labelled(NamedTuple):
@@ -36,6 +37,7 @@ def entrants(given: Any, kind: type[Component]) -> list[Entrant]:
     found = []
     for label, item in _items(given):
         if not isinstance(item, Sweep):
+            item = item if isinstance(item, Component) else adopted(item)
             _check(item, kind)
             found.append(Entrant(labels.claim(label or item.label), item))
             continue

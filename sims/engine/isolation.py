@@ -53,6 +53,10 @@ class Isolation:
         if is_due and ((is_opaque and self._played == 1) or self._start.has_changed()):
             self._check(self._first, self._start, run)
 
+    def is_self_contained(self) -> bool:
+        has_run = self._start is not None and not self._is_reset and not self._start.has_changed()
+        return has_run and not self._copier.shares_something
+
     def _check(self, first: Run, start: Snapshot, latest: Run) -> None:
         now = Snapshot(self.dependencies.outside)
         if self._repeats(first, latest):

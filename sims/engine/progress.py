@@ -71,7 +71,7 @@ def _measure(schedule: Schedule, workers: Workers) -> Progress:
     for cell in unfinished:
         each = seconds[cell] / runs[cell] if runs[cell] else schedule.run_seconds(cell)
         left += max(cell.target - runs[cell], 0) * (each or spent / all_steps * cell.match.horizon)
-    is_serial = workers.is_local and not any(cell.compiled for cell in unfinished)
+    is_serial = not any(map(workers.spreads, unfinished))
     at_once = min(workers.jobs, sum(cell.target - cell.timed_runs for cell in unfinished))
     wait = left if is_serial else left / max(at_once, 1)
     return Progress(

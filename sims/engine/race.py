@@ -11,7 +11,9 @@ from sims.engine import limits
 from sims.engine.agenda import Agenda, checked_jobs, plan
 from sims.engine.blas import single_blas_thread
 from sims.engine.cells import RunningCell
+from sims.engine.processes import LocalWorkers
 from sims.engine.progress import Progress, reporting
+from sims.engine.remote import RemoteWorkers
 from sims.engine.result_tables import tabulate
 from sims.engine.schedule import Schedule
 from sims.engine.store import open_store
@@ -51,7 +53,7 @@ def run(
         runs: The runs in each cell, 100 by default. With ``precision``, the most that a cell
             may take, 100,000 by default.
         seed: Run r meets the same instance under every policy, so comparisons are paired.
-        jobs: The number of threads; by default, one for each usable core.
+        jobs: The number of runs at a time; by default, one for each usable core.
         compiled: By default, a plug-in that cannot be compiled runs as plain Python, with a note.
             True refuses it. False runs all as plain Python, in this thread, for a debugger.
         executor: Any ``concurrent.futures.Executor``, or a Dask client, in place of threads.
@@ -100,7 +102,8 @@ def carry_out(
 def _workers(planned: Agenda, jobs: int | None, executor: Any) -> Iterator[Workers]:
     jobs = None if jobs is None else checked_jobs(jobs)
     if executor is None:
-        yield Workers(planned.jobs(jobs))
+        with contextlib.closing(LocalWorkers(planned.jobs(jobs))) as local:
+            yield local
     elif isinstance(executor, ThreadPoolExecutor):
         yield Workers(planned.jobs(jobs or executor._max_workers), executor)
     elif type(executor).__module__.partition(".")[0] == "distributed":
@@ -109,8 +112,6 @@ def _workers(planned: Agenda, jobs: int | None, executor: Any) -> Iterator[Worke
         with contextlib.closing(ClusterWorkers(executor, jobs, planned.cells)) as workers:
             yield workers
     elif hasattr(executor, "submit"):
-        from sims.engine.remote import RemoteWorkers
-
         with contextlib.closing(RemoteWorkers(executor, jobs, planned.cells)) as remote:
             yield remote
     else:

@@ -4,6 +4,7 @@ An executor cannot address one worker, so a task goes out bare, and a worker tha
 says which. The task is then sent again with them.
 """
 
+import contextlib
 import uuid
 from concurrent.futures import Future
 from typing import Any
@@ -26,15 +27,18 @@ class RemoteWorkers(Workers):
         self._remote, self.study = executor, uuid.uuid4().hex
         self._needs: dict[int, tuple[str, ...]] = {}
         self._asked: dict[Task, list[str]] = {}
-        packer = Packer()
-        with users_code_by_value():
+        self._packer = Packer()
+        self.shelf = SHELVES[self.study] = self._packer.shelf
+        with users_code_by_value() if cells else contextlib.nullcontext():
             for cell in cells:
                 try:
-                    with blamed_on(f"{cell.name} cannot be sent to the workers"):
-                        self._needs[id(cell.match)] = packer.pack(cell.match)
+                    self._pack(cell)
                 except RegretlabError as error:
                     cell.fail(error)
-        self.shelf = SHELVES[self.study] = packer.shelf
+
+    def _pack(self, cell: RunningCell) -> None:
+        with blamed_on(f"{cell.name} cannot be sent to the workers"):
+            self._needs[id(cell.match)] = self._packer.pack(cell.match)
 
     def close(self) -> None:
         SHELVES.pop(self.study, None)

@@ -8,6 +8,7 @@ plain runs read as they go is kept with their block, and compared before it is r
 
 import contextlib
 import functools
+import itertools
 import json
 import math
 import os
@@ -28,6 +29,7 @@ from sims.plugins.reads import Reads, now_at
 from sims.plugins.sources import our_source
 
 FILE = "blocks-2.sqlite"  # the number is the format's version
+MOST_OLD = 200_000_000  # bytes of blocks that the latest study had no use for
 
 # Exclusive locking lets the write-ahead log work without shared memory, as on a network disk.
 _SETUP = """
@@ -51,7 +53,9 @@ def open_store(folder: Path) -> Iterator["BlockStore"]:
             rows = sqlite3.connect(address, isolation_level=None, uri=True)
             with contextlib.closing(rows):
                 rows.executescript(_SETUP)
-                yield BlockStore(rows)
+                yield (store := BlockStore(rows))
+                if (folder / FILE).stat().st_size > MOST_OLD:
+                    store.prune()
         except sqlite3.OperationalError as error:
             raise InputError(
                 f"Cannot write {folder / FILE}: {error}. Free some space and run the study "
@@ -105,6 +109,17 @@ class BlockStore:
                 return block.part(start, end)
             spans.pop()
         return None
+
+    def prune(self) -> None:
+        """Delete the blocks of other code and settings, oldest first, down to the limit."""
+        wanted = {*self._compiled_keys.values(), *self._plain_keys.values()}
+        query = "SELECT cell, SUM(LENGTH(numbers)) FROM blocks GROUP BY cell ORDER BY -MAX(rowid)"
+        old = [row for row in self._rows.execute(query).fetchall() if row[0] not in wanted]
+        totals = itertools.accumulate(size for _, size in old)
+        if surplus := [row[:1] for row, total in zip(old, totals, strict=True) if total > MOST_OLD]:
+            self._rows.executemany("DELETE FROM blocks WHERE cell = ?", surplus)
+            with contextlib.suppress(sqlite3.OperationalError):  # it needs room for a copy
+                self._rows.execute("VACUUM")
 
     def next_kept(self, cell: RunningCell) -> float:
         """The run at which kept blocks start again, once ``recall`` has found a gap."""

@@ -7,7 +7,8 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sims.components import Component, parameters
+from sims.compiling.fingerprints import Fingerprint
+from sims.components import Component, declared_parameters, parameters
 from sims.engine import limits
 from sims.errors import InputError
 
@@ -73,7 +74,15 @@ def _changed(component: Component, setting: dict[str, Any]) -> Component:
         if not isinstance(part, Component):
             raise InputError(f"{type(component).__name__}'s {name} has no parameters to sweep")
         changes[name] = _changed(part, part_setting)
-    return dataclasses.replace(component, **changes)
+    cls, given = type(component), parameters(component)
+    if given.keys() != {each.name for each in dataclasses.fields(cls) if each.init}:
+        is_whole = given.keys() == declared_parameters(cls).keys()  # type: ignore[arg-type]
+        if (
+            not is_whole
+            or Fingerprint(vars(cls(**given))).digest != Fingerprint(vars(component)).digest
+        ):
+            raise InputError(f"to be swept, {cls.__name__} must keep each parameter under its name")
+    return cls(**given | changes)
 
 
 def _without(component: Component, paths: list[str]) -> Component:

@@ -1,4 +1,4 @@
-"""Keep workers busy with a schedule's tasks. The usual workers are this process's threads."""
+"""Keep workers busy with a schedule's tasks. These workers are this process's threads."""
 
 import functools
 import os
@@ -10,6 +10,7 @@ from typing import Any
 
 from sims.components import Ints
 from sims.engine.blocks import STOP, Block, Simulator
+from sims.engine.cells import RunningCell
 from sims.engine.schedule import Schedule, Task
 from sims.errors import RegretlabError
 from sims.plugins.error_lines import blamed_on
@@ -30,6 +31,10 @@ class Workers:
     def lanes(self) -> int:
         """How many tasks to keep under way."""
         return self.jobs
+
+    def spreads(self, cell: RunningCell) -> bool:
+        """Whether several of the cell's runs go on at once."""
+        return cell.compiled or not self.is_local
 
     def complete(self, schedule: Schedule) -> None:
         """Run every task. On any way out, Ctrl-C included, those still running are stopped."""

@@ -1,15 +1,15 @@
 """Build policies, problems and sweeps from a study's tables."""
 
-import dataclasses
 import typing
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sims.components import Component
+from sims.components import Component, declared_parameters
 from sims.engine.sweeps import Sweep, check_names, sweep
 from sims.errors import InputError
 from sims.studies.classes import find_class
+from sims.studies.families import adopted
 from sims.studies.plugin_files import PluginFiles
 
 Grid = dict[str, list[Any]]
@@ -37,7 +37,7 @@ class Builder:
         if not isinstance(swept, dict):
             raise InputError("sweep should be a table, such as sweep = { c = [0.5, 1, 2] }")
         cls = self.find(use, base)
-        fields = {field.name: field for field in dataclasses.fields(cls) if field.init}
+        fields = declared_parameters(cls)
         axes = dict(_dotted(swept))
         _check_declared(cls, given)
         check_names(cls.__name__, [*given, *(path.partition(".")[0] for path in axes)], fields)
@@ -52,10 +52,10 @@ class Builder:
             else:
                 arguments[name] = self._value(cls, name, value)
         for name, field in fields.items():
-            has_default = {type(field.default), type(field.default_factory)} != {_MISSING}
-            if not has_default and name not in arguments:
+            if field.default is field.empty and name not in arguments:
                 raise InputError(f"{cls.__name__} needs a value for {name}")
         component = cls(**arguments)
+        component = component if isinstance(component, Component) else adopted(component)
         for path in axes:
             if "." in path:
                 owner = component
@@ -84,13 +84,10 @@ class Builder:
         return value
 
 
-_MISSING = type(dataclasses.MISSING)
-
-
 def _check_declared(cls: type, given: dict[str, Any]) -> None:
     own = vars(cls)
-    if given and "__dataclass_fields__" not in own:
-        if "__init__" in own or own.get("__annotations__", {}).keys() & given.keys():
+    if "__dataclass_fields__" not in own:
+        if "__init__" not in own and own.get("__annotations__", {}).keys() & given.keys():
             raise InputError(f"{cls.__name__} needs @dataclass(frozen=True) to take parameters")
     elif bare := [
         name for name in given if name in own and name not in own["__dataclass_fields__"]

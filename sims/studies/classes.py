@@ -10,7 +10,8 @@ from typing import Any
 from sims.components import Component
 from sims.errors import InputError
 from sims.plugins.error_lines import blamed_on
-from sims.studies.families import families, unknown
+from sims.protocol import Policy
+from sims.studies.families import families, is_foreign, unknown
 from sims.studies.plugin_files import PluginFiles
 
 _IMPORT_PATH = re.compile(r"([^\W\d_]\w*(?:\.[^\W\d_]\w*)*)[.:](\w+)")
@@ -31,7 +32,8 @@ def find_class(
     found = getattr(module, name, None)
     if found is None:
         raise unknown(f"class in {file or module.__name__}", name, classes_in(module, base))
-    if not _is_a(found, base):
+    may_be_foreign = isinstance(found, type) and base in (Component, Policy)
+    if not (_is_a(found, base) or (may_be_foreign and is_foreign(found))):
         raise InputError(f"{use} is not a subclass of {_public_name(base)}, so it cannot be built")
     return found
 

@@ -54,6 +54,16 @@ def trial_problems(policy: Any) -> list[Any]:
     raise InputError(f"{policy.label} has no trial problems: pass trials")
 
 
+def is_foreign(cls: object) -> bool:
+    """Whether a family can race the objects of this class from another library."""
+    return any(module.is_policy(cls) for module in _modules("foreign"))
+
+
+def adopted(value: Any) -> Any:
+    """``value``, in its family's wrapper if it is another library's policy."""
+    return next(filter(None, (each.as_policy(value) for each in _modules("foreign"))), value)
+
+
 def description(text: str) -> str:
     """A study's first line, if that is a comment."""
     first = text.lstrip().partition("\n")[0]

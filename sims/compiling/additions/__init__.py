@@ -13,18 +13,20 @@ from typing import Any
 import numpy as np
 from numba.core import types
 
-from sims.compiling.additions import arrays, axes, generator, special
-from sims.compiling.references import generated
+from sims.compiling.additions import arrays, axes, builtins, deques, generator, special
+from sims.compiling.generated import generated
 from sims.plugins.origins import package_of
 
-_PICKERS = arrays.PICKERS | axes.PICKERS | generator.PICKERS
-_TAKING_LISTS = (np.array, np.asarray, "rng.shuffle", np.concatenate, np.stack, np.vstack)
+_PICKERS = arrays.PICKERS | axes.PICKERS | builtins.PICKERS | deques.PICKERS | generator.PICKERS
+_TAKING_LISTS = {*arrays.TAKING_LISTS, *builtins.PICKERS, *deques.PICKERS, "rng.shuffle"}
 
 
 def knows(value: Any) -> bool:
     """Whether it is a function that may have a version here."""
     if isinstance(value, type) or not callable(value):
         return False
+    if any(value is each for each in builtins.PICKERS):
+        return True
     is_numpys = package_of(getattr(value, "__module__", "")) == "numpy"
     return is_numpys or isinstance(value, np.ufunc) or special.picker(value) is not None
 
@@ -33,8 +35,8 @@ def method_of(kind: Any, name: str) -> str | None:
     """The name under which a method of this type may have a version here."""
     if isinstance(kind, types.NumPyRandomGeneratorType):
         return f"rng.{name}" if callable(getattr(np.random.Generator, name, None)) else None
-    is_known = isinstance(kind, types.Array) and f"array.{name}" in _PICKERS
-    return f"array.{name}" if is_known else None
+    owner = "array" if isinstance(kind, types.Array) else "deque" * deques.is_deque(kind)
+    return f"{owner}.{name}" if f"{owner}.{name}" in _PICKERS else None
 
 
 def version_for(function: Any, args: tuple[Any, ...], kws: dict[str, Any]) -> Any:

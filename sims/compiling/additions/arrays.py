@@ -64,6 +64,14 @@ def stacked(arrays: list[Any]) -> Any:
     return out
 
 
+def _round(a: Any, decimals: Any = 0) -> str:
+    return (
+        "return np.rint(a * 10.0**decimals) / 10.0**decimals"
+        if isinstance(a.dtype, types.Float)
+        else ""
+    )
+
+
 def _tolist(a: Any) -> str | None:
     return "return [each for each in a]" if a.ndim == 1 else None
 
@@ -77,5 +85,7 @@ PICKERS: dict[Any, Any] = {
     np.unravel_index: _unravel_index,
     np.vstack: _vstack,
     "array.clip": _clip,
+    "array.round": _round,
     "array.tolist": _tolist,
 }
+TAKING_LISTS = np.array, np.asarray, np.concatenate, np.stack, np.vstack

@@ -8,7 +8,7 @@ from numba.core import types
 from numpy.random import Generator
 
 from sims.compiling.additions.broadcasts import dimensions_of, elementwise, has_array
-from sims.compiling.references import generated
+from sims.compiling.generated import generated
 from sims.components import Floats, Ints
 
 _TOLERANCE = float(np.sqrt(np.finfo(float).eps))  # of a sum of probabilities
@@ -198,7 +198,7 @@ def _multivariate_normal(
         "svd": "u, s, _ = np.linalg.svd(cov * 1.0)\nroot = u * np.sqrt(s)",
         "eigh": "s, u = np.linalg.eigh(cov * 1.0)\nroot = u * np.sqrt(np.abs(s))",
         "cholesky": "root = np.linalg.cholesky(cov * 1.0)",
-    }.get(getattr(method, "literal_value", None) if method else "svd")
+    }.get(getattr(method, "literal_value", "") if method else "svd")
     return root and f"{root}\n{_rows('correlated(rng, mean, root)', 'len(mean)', size)}"
 
 

@@ -12,7 +12,7 @@ from numba.core import cgutils, types
 from numba.extending import get_cython_function_address, intrinsic
 
 from sims.compiling.additions.broadcasts import elementwise, has_array
-from sims.compiling.references import generated
+from sims.compiling.generated import generated
 
 _MODULE = "scipy.special.cython_special"
 
