@@ -10,6 +10,7 @@ import pickle
 import re
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ import numba.cpython.hashing  # defines symbols that stored code may need
 import numpy as np
 import platformdirs
 from numba.core import serialize
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
 LARGEST = 500_000_000  # bytes, over all versions
@@ -48,7 +50,7 @@ def read(name: str) -> bytes | None:
     except OSError:
         return None
     with contextlib.suppress(OSError):
-        path.touch()  # what was used lately is kept longest
+        os.utime(path, ns=(time.time_ns(), path.stat().st_mtime_ns))  # for ``_prune``
     return stored[32:] if hashlib.sha256(stored[32:]).digest() == stored[:32] else None
 
 
@@ -67,7 +69,7 @@ def write(name: str, payload: bytes) -> None:
 def _prune(root: Path) -> None:
     """Delete the files used longest ago, leaving room for a twentieth of the limit."""
     ours = (path for path in root.glob("*/*") if _OURS.fullmatch(f"{path.parent.name}/{path.name}"))
-    files = sorted(((path.stat(), path) for path in ours), key=lambda each: -each[0].st_mtime)
+    files = sorted(((path.stat(), path) for path in ours), key=lambda each: -each[0].st_atime)
     sizes = itertools.accumulate(status.st_size for status, _ in files)
     for size, (_, path) in zip(sizes, files, strict=True):
         if size > 0.95 * LARGEST:
@@ -85,7 +87,8 @@ def _toolchain() -> str:
     here = Path(__file__).parent
     files = [*sorted(here.rglob("*.py")), here.parent / "numerics" / "simd.py"]
     bridge = [path.read_bytes() for path in files]
-    machine = cpu_target.target_context.codegen().magic_tuple()
+    with global_compiler_lock:  # first: making the context takes a lock of its own, and then this
+        machine = cpu_target.target_context.codegen().magic_tuple()
     settings = {name: value for name, value in os.environ.items() if name.startswith("NUMBA_")}
     versions = (sys.version, numba.__version__, np.__version__)
     return hashlib.sha256(repr((bridge, machine, settings, versions)).encode()).hexdigest()[:16]

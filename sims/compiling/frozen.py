@@ -13,6 +13,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import types
+from numba.core.compiler_lock import global_compiler_lock
 
 from sims.compiling.classes import Method, check_supers
 from sims.compiling.fingerprints import Fingerprint, code_fingerprint
@@ -210,7 +211,9 @@ def _member(component: Component, name: str) -> Any:
 def _steady(component: Component, name: str) -> Any:
     """An attribute. Compiled code reads a property once, so it must be the same each time."""
     declared = getattr(type(component), name, None)
-    if not (isinstance(declared, property) and is_plugin(declared.fget)):
+    # It was tested when its kernel was made. A plain run may hold the generators and wait for us.
+    is_tested = global_compiler_lock.is_locked()
+    if is_tested or not (isinstance(declared, property) and is_plugin(declared.fget)):
         return getattr(component, name)
     values = []
     with randomness.lending() as generators:

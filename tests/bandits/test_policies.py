@@ -18,7 +18,7 @@ POLICIES = [
     for kind in (getattr(bandits, name) for name in bandits.__all__)
     if isinstance(kind, type)
     and issubclass(kind, bandits.Policy)
-    and kind not in (bandits.Policy, bandits.IndexPolicy)
+    and kind not in (bandits.Policy, bandits.IndexPolicy, bandits.Foreign)
 ]
 FINITE = [policy for policy in POLICIES if policy.works_on == "finite"]
 

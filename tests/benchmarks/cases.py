@@ -18,7 +18,7 @@ import sims
 from tests.benchmarks import plain
 
 BASES = {
-    *("bandits.Policy", "bandits.IndexPolicy"),
+    *("bandits.Policy", "bandits.Foreign", "bandits.IndexPolicy"),
     *("experts.Rule", "experts.RegretRule", "experts.VotingRule"),
     *("active.Strategy", "active.Uncertainty", "active.SentenceStrategy"),
     *("active.Learner", "active.Ranker"),

@@ -27,6 +27,7 @@ FAMILIES = {
     "active": "Active learning",
     "ranking": "Ranking",
     "minwise": "Hashing",
+    "first_answers": "First answers",
     "engine": "Engine",
     "tables": "Files",
     "report": "Reports",

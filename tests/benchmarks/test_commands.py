@@ -45,6 +45,8 @@ def measured(arguments, folder):
         while child.poll() is None:
             peak = max(peak, child.memory_info().rss)
             time.sleep(0.01)
+            if time.perf_counter() - start > 200:
+                child.kill()
     assert child.returncode == 0, (folder / "log").read_text()
     return time.perf_counter() - start, peak / 1e6
 

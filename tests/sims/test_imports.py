@@ -76,7 +76,10 @@ def test_only_the_bridge_and_the_numerics_import_the_compiler():
     users = {
         m for m, path in sources().items() if {"numba", "llvmlite"} & {*imported_packages(path)}
     }
-    assert {module.rsplit(".", 1)[0] for module in users} == {"sims.compiling", "sims.numerics"}
+    assert {".".join(module.split(".")[:2]) for module in users} == {
+        "sims.compiling",
+        "sims.numerics",
+    }
 
 
 def test_sims_names_no_family():

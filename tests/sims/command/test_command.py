@@ -212,8 +212,8 @@ def test_after_kill_9_the_same_command_carries_on(command, no_figures, monkeypat
 
 def test_ctrl_c_does_not_wait_for_the_compiler(command):
     endless = (
-        "import pathlib, sims, time\n"
-        "sims.Kernel.prepare = lambda *_: pathlib.Path('stalled').touch() or time.sleep(100)"
+        "import pathlib, time, sims.compiling.kernels as kernels\n"
+        "kernels.obtained = lambda *_: pathlib.Path('stalled').touch() or time.sleep(100)"
     )
     with stalled(code=endless) as process:
         process.send_signal(signal.SIGINT)

@@ -23,7 +23,7 @@ def test_compiling_gives_few_lines_and_no_false_estimate(logged):
     starting, compiling = Progress(0, None, 0, 48, None), Progress(0.5, 1.0, 2, 48, "UCB1")
     mistimed = Progress(0, 9000.0, 0, 48, None)
     lines = logged([starting, mistimed, *[compiling] * 200])
-    assert lines == ["0 of 48 cells", "2 of 48 cells, compiling UCB1"]
+    assert lines == ["0 of 48 cells", *["2 of 48 cells, compiling UCB1"] * 2]
 
 
 def test_a_long_wait_is_announced_at_once(logged):

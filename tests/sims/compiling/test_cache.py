@@ -8,6 +8,7 @@ import types
 import pytest
 
 import sims
+from sims.compiling import cache
 
 PLUGIN = """
 from dataclasses import dataclass
@@ -121,3 +122,34 @@ def test_remembered_fingerprints_follow_rebinding(notebook):
     assert kernel()() == 6
     notebook["helper"].__defaults__ = (7,)
     assert kernel()() == 8
+
+
+READ_WHILE_COMPILING = """
+import threading, time
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
+from sims.compiling import cache
+with global_compiler_lock:
+    threading.Thread(target=cache.read, args=("nothing",)).start()
+    time.sleep(0.3)
+    cpu_target.target_context
+"""
+
+
+def test_a_first_read_does_not_lock_out_the_first_compile():
+    subprocess.run([sys.executable, "-c", READ_WHILE_COMPILING], check=True, timeout=60)
+
+
+def test_the_cache_keeps_what_was_used_last_within_its_limit(tmp_path, monkeypatch):
+    monkeypatch.setenv("REGRETLAB_CACHE", str(tmp_path))
+    monkeypatch.setattr(cache, "LARGEST", 100_000)
+    (mine := tmp_path / "notes" / "thesis.bin").parent.mkdir()
+    mine.write_bytes(bytes(200_000))
+    names = [f"{number:024x}.bin" for number in range(40)]
+    for name in names:
+        cache.write(name, bytes(9_000))
+        assert cache.read(names[0])
+    assert 80_000 < sum(path.stat().st_size for path in tmp_path.glob("*/0*")) <= 100_000
+    assert cache.read(names[-1])
+    assert cache.read(names[1]) is None
+    assert mine.exists()

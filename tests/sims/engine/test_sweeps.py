@@ -38,11 +38,11 @@ def test_a_problem_can_be_swept():
 
 def test_200_settings_compile_once_and_the_winner_is_measured_afresh():
     sims.run(Coin(), Guesser(), 1, 1)
-    entries = len(kernels._ENTRIES)
+    entries = len(kernels._OBTAINED)
     # On a fair coin all settings are equal, so the best looks better than it is.
     swept = {"mine": sims.sweep(Guesser(), {"heads": np.linspace(0, 1, 200)})}
     results = [sims.run(Coin(0.5), swept, 100, 4, seed) for seed in range(6)]
-    assert len(kernels._ENTRIES) == entries
+    assert len(kernels._OBTAINED) == entries
     for result in results:
         best = result.scores["policy"][result.scores["mean"].idxmin()]
         assert result.remeasured[["group", "policy", "runs"]].iloc[0].tolist() == ["mine", best, 4]
