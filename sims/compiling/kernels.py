@@ -88,6 +88,11 @@ class Kernel:
             )
         return self._calls[shape]
 
+    def is_cached(self, *arguments: Any) -> bool:
+        """Whether nothing is left to compile, for arguments that hold no state."""
+        kinds = _STATELESS_KINDS.get(_shape(arguments)) or tuple(map(numba.typeof, arguments))
+        return not self.is_compiled or bool(self._entry(self._frozen, kinds, may_compile=False))
+
     @functools.cached_property
     def digest(self) -> str:
         """A hash of the code and of every parameter and table that it reads, if compiled."""

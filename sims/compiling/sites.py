@@ -81,15 +81,11 @@ def compile_method(key: str, call: Call) -> LinkedMethod:
     library.add_ir_module(module)
     library.finalize()
     found = (environment.lookup_environment(v.name) for v in library._final_module.global_variables)
-    others = (
-        [each for each in found if each is not None],
-        inner.signature.return_type,
-        library.sites,
-    )
+    environments = [each for each in found if each is not None and each.can_cache()]
+    others = environments, inner.signature.return_type, library.sites
     if not library.has_dynamic_globals:
-        cache.store(
-            f"{key}.link", (library.serialize_using_object_code(), library.symbols, *others)
-        )
+        code = library.serialize_using_object_code()
+        cache.store(f"{key}.link", (code, library.symbols, *others))
     return LinkedMethod(key, library, *others)
 
 

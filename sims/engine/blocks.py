@@ -114,6 +114,12 @@ class Simulator:
         """Whether the plain runs so far have left no trace that another process would miss."""
         return not self._has_plugin or self._isolation.is_self_contained()
 
+    def is_cached(self) -> bool:
+        return self.kernel.is_cached(*self._arguments(self.empty_block(0, 1), new_signals()))
+
+    def compile(self) -> None:
+        self.kernel.prepare(*self._arguments(self.empty_block(0, 1), new_signals()))
+
     def simulate(self, first: int, last: int, signals: Ints) -> Block:
         block = self.empty_block(first, last)
         this_thread.signals = signals

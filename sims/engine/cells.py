@@ -55,6 +55,11 @@ class RunningCell:
     def name(self) -> str:
         return f"{self.policy.label} on {self.problem.label}"
 
+    @functools.cached_property
+    def classes(self) -> tuple[type, ...]:
+        """Cells with the same classes tend to share their compiled code."""
+        return tuple(map(type, parts_of(self.match.problem) + parts_of(self.match.policy)))
+
     @property
     def is_over(self) -> bool:
         return self.statistics is not None or self.error is not None

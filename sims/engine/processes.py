@@ -1,5 +1,6 @@
 """The usual workers: threads for compiled cells, and processes for long ones in plain Python."""
 
+import signal
 from concurrent.futures import Future
 from typing import Any
 
@@ -12,6 +13,14 @@ from sims.engine.workers import Outcome, Workers
 from sims.errors import RegretlabError
 
 LONG = 5.0  # seconds of plain runs, done or to come in a cell. Starting processes takes about 2
+
+
+def process_pool(size: int) -> Any:
+    """Processes that leave Ctrl-C to this one, and that end by themselves if it is killed."""
+    import loky
+
+    deaf = signal.SIGINT, signal.SIG_IGN
+    return loky.ProcessPoolExecutor(size, timeout=30, initializer=signal.signal, initargs=deaf)
 
 
 class LocalWorkers(RemoteWorkers):
@@ -67,12 +76,10 @@ class LocalWorkers(RemoteWorkers):
         return self._is_sent.get(cell, False)
 
     def _is_packed(self, cell: RunningCell) -> bool:
-        import loky
-
         try:
             with users_code_by_value():
                 self._pack(cell)
-            self._remote = self._remote or loky.ProcessPoolExecutor(self.jobs)
+            self._remote = self._remote or process_pool(self.jobs)
         except (RegretlabError, OSError, NotImplementedError):
             return False
         return True

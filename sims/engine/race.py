@@ -11,6 +11,7 @@ from sims.engine import limits
 from sims.engine.agenda import Agenda, checked_jobs, plan
 from sims.engine.blas import single_blas_thread
 from sims.engine.cells import RunningCell
+from sims.engine.compile_ahead import compiling_ahead
 from sims.engine.processes import LocalWorkers
 from sims.engine.progress import Progress, reporting
 from sims.engine.remote import RemoteWorkers
@@ -81,6 +82,7 @@ def carry_out(
         _workers(planned, jobs, executor) as workers,
         contextlib.nullcontext() if store is None else open_store(Path(store)) as kept,
         single_blas_thread(),
+        compiling_ahead(planned.cells, workers.jobs if executor is None else 1) as in_order,
     ):
 
         def complete(cells: list[RunningCell]) -> list[RunningCell]:
@@ -90,7 +92,8 @@ def carry_out(
                     workers.complete(schedule)
             return cells
 
-        planned.remeasured = complete(_best_settings_afresh(complete(planned.cells)))
+        complete(in_order)
+        planned.remeasured = complete(_best_settings_afresh(planned.cells))
     result = tabulate(planned)
     if errors == "raise" and (failed := planned.errors()):
         failed[0].result = result  # type: ignore[attr-defined]

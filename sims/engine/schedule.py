@@ -11,7 +11,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from sims.components import Ints, parts_of
+from sims.components import Ints
 from sims.engine.blocks import Block, block_end, group_size, new_signals
 from sims.engine.cells import RunningCell
 from sims.errors import RegretlabError
@@ -137,5 +137,4 @@ class Schedule:
 
 def _kind(cell: RunningCell) -> Hashable:
     """Cells of one kind tend to share their compiled code and their speed."""
-    parts = parts_of(cell.match.problem) + parts_of(cell.match.policy)
-    return *map(type, parts), cell.match.horizon, cell.compiled
+    return cell.classes, cell.match.horizon, cell.compiled

@@ -153,3 +153,26 @@ def test_the_cache_keeps_what_was_used_last_within_its_limit(tmp_path, monkeypat
     assert cache.read(names[-1])
     assert cache.read(names[1]) is None
     assert mine.exists()
+
+
+SPECIAL = """
+from scipy.special import betaincinv, logsumexp
+import numpy as np
+import bandits, sims
+from sims.compiling import watchers
+
+class Quantile(bandits.IndexPolicy):
+    def index(self, pulls, mean, variance, t):
+        return betaincinv(1 + pulls * mean, 1 + pulls * (1 - mean), 0.9) + logsumexp(np.ones(2))
+
+{}
+result = sims.run(bandits.BernoulliArms([0.4, 0.6]), Quantile(), 200, 5, compiled=True)
+print(result.finals["value"].sum())
+"""
+
+
+def test_code_that_calls_scipy_is_found_on_the_disk_by_a_new_process():
+    def run(line):
+        return subprocess.check_output([sys.executable, "-c", SPECIAL.format(line)], text=True)
+
+    assert float(run("")) == float(run("watchers.compiling = None")) > 0

@@ -8,9 +8,12 @@ import pytest
 import scipy.stats
 from threadpoolctl import threadpool_info, threadpool_limits
 
+import bandits
 import sims
-from sims.engine import limits
+from sims.compiling import kernels
+from sims.engine import compile_ahead, limits
 from sims.engine import schedule as scheduling
+from sims.engine.agenda import plan
 from sims.engine.tally import QUANTILES
 from sims.engine.workers import Workers
 from tests.sims.engine.family import Bound, Broken, Walk, assert_same_numbers, watch_blocks
@@ -203,3 +206,16 @@ def test_an_endless_list_is_refused_at_once(side):
     endless = {"horizon": range(1, 10**12), "policies": iter(Guesser, None)}
     with pytest.raises(sims.InputError, match="too many cells"):
         sims.run(Coin(), **{"policies": Guesser(), "horizon": 1, side: endless[side]})
+
+
+def test_helpers_leave_code_that_the_study_finds(tmp_path, monkeypatch):
+    monkeypatch.setenv("REGRETLAB_CACHE", str(tmp_path))
+    monkeypatch.setattr(kernels, "_OBTAINED", {})
+    monkeypatch.setattr(compile_ahead, "FEWEST", 2)
+    policies = [bandits.KFailure(), bandits.MRun()]
+    cells = plan(bandits.InfiniteArms(), policies, 100, 1, 0, None, None).cells
+    with compile_ahead.compiling_ahead(cells, jobs=2):
+        deadline = time.monotonic() + 120
+        while not cells[1].simulator.is_cached() and time.monotonic() < deadline:
+            time.sleep(0.1)
+    assert [cell.simulator.is_cached() for cell in cells] == [False, True]

@@ -123,3 +123,15 @@ def test_a_file_that_is_no_store_is_left_alone(tmp_path):
     with pytest.raises(sims.InputError, match="damaged"):
         sims.run(Coin(), Guesser(), 5, store=tmp_path)
     assert (tmp_path / store.FILE).read_text() == "my notes" * 100
+
+
+def test_only_old_blocks_past_the_limit_are_dropped(tmp_path, monkeypatch):
+    def run(guess):
+        sims.run(Walk(), Guesser(guess), 3, 20, store=tmp_path, compiled=False)
+        with contextlib.closing(sqlite3.connect(tmp_path / store.FILE)) as rows:
+            return dict(rows.execute("SELECT cell, SUM(LENGTH(numbers)) FROM blocks GROUP BY cell"))
+
+    ((oldest, size),) = run(0.1).items()
+    monkeypatch.setattr(store, "MOST_OLD", 1.5 * size)
+    assert len(before := run(0.2)) == 2
+    assert run(0.3).keys() & before.keys() == before.keys() - {oldest}
