@@ -13,7 +13,7 @@ from bandits.problems.arms import Arms, with_more_room
 from bandits.problems.rewards import Bernoulli, Rewards
 from bandits.protocol import UNTIL_FAILURE, Policy
 from bandits.setting import Setting
-from bandits.shortcuts.descent import play_with_descents
+from bandits.shortcuts.descent import FEWEST_ARMS, play_with_descents
 from sims import Fact, InputError, Match, PluginError, Run
 from sims.components import parameters, parts_of
 
@@ -53,7 +53,8 @@ class BanditProblem(sims.Problem):
         facts = {"horizon": Fact(horizon), **self.facts()}
         setting = Setting(self.arm_count(), horizon, self.rewards, facts=facts)
         ready, record = bound(policy, setting), setting.record
-        can_descend = type(self.rewards) is Bernoulli and self.keeps_its_means
+        has_many = self.is_infinite or record.most_arms >= FEWEST_ARMS
+        can_descend = has_many and type(self.rewards) is Bernoulli and self.keeps_its_means
         return Match(
             self.having(
                 descends=can_descend and getattr(ready, "descends", False),

@@ -12,7 +12,7 @@ on the stacks first. If it does not fit, the rewards that it read stay there for
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
@@ -28,6 +28,14 @@ FEWEST_ARMS = 48  # with fewer, a search is cheap enough
 _MOST_PASSES = 16
 _TOO_LONG = -1
 
+Stack: TypeAlias = tuple[np.uint64, float, int]  # an arm's key, its mean and its pulls so far
+
+
+def reward_at(stack: Stack, ahead: int) -> float:
+    key, mean, position = stack
+    word = mixed(key + np.uint64(position + ahead) * GOLDEN)
+    return 1.0 if np.int64(word >> np.uint64(11)) < mean * 2.0**53 else 0.0
+
 
 @dataclass
 class Descent(State):
@@ -41,6 +49,7 @@ class Descent(State):
     moved: Ints  # the policy's arms in this batch, with their pulls and totals in it
     pulls: Floats
     totals: Floats
+    statistics: Floats  # their pulls, means and variances with the batch, for their indices
     indices: Floats
     best: float = 0.0
     regret: float = 0.0  # of the last batch
@@ -57,13 +66,9 @@ class Descent(State):
     ) -> tuple[int, float, float]:
         """For the loop: a reward that has been looked at is never drawn again."""
         if arms.pulls[arm] < self.seen[arm]:
-            reward = self.reward(arm, arms.pulls[arm])
+            reward = reward_at((self.keys[arm], self.means[arm], arms.pulls[arm]), 0)
             return 1, reward, reward
         return self.bandit.pull(arms, arm, pulls, flags, run)
-
-    def reward(self, arm: int, pull: int) -> float:
-        word = mixed(self.keys[arm] + np.uint64(pull) * GOLDEN)
-        return 1.0 if np.int64(word >> np.uint64(11)) < self.means[arm] * 2.0**53 else 0.0
 
     @compile_options(inline=False)
     def advance(
@@ -101,11 +106,13 @@ class Descent(State):
         arms, made, level = len(state.squares), 0, np.nan
         pulls, totals, indices = state.tallies.pulls, state.tallies.totals, self.indices
         more_pulls, more_totals = self.pulls, self.totals
+        counts, means, variances = self.statistics[0], self.statistics[1], self.statistics[2]
         for _ in range(_MOST_PASSES):
             for arm in range(arms):
-                count = pulls[arm] + more_pulls[arm]
-                mean = (totals[arm] + more_totals[arm]) / count
-                indices[arm] = policy.index(count, mean, mean - mean * mean, float(t + made))
+                counts[arm] = pulls[arm] + more_pulls[arm]
+                means[arm] = mean = (totals[arm] + more_totals[arm]) / counts[arm]
+                variances[arm] = mean - mean * mean
+            policy._indices(counts, means, variances, float(t + made), indices, arms)
             top = largest(indices, arms)
             if made == 0:
                 level = top - fall
@@ -138,13 +145,9 @@ class Descent(State):
         """Read one arm's stack until it is under the level, or past ``most`` more pulls."""
         pulls = state.tallies.pulls[arm] + self.pulls[arm]
         total = state.tallies.totals[arm] + self.totals[arm]
-        position, made, won = self.positions[first + arm] + int(self.pulls[arm]), 0, 0.0
-        while made <= most:
-            won += self.reward(first + arm, position + made)
-            made += 1
-            mean = (total + won) / (pulls + made)
-            if not policy.index(pulls + made, mean, mean - mean * mean, float(t)) >= level:
-                break
+        position = self.positions[first + arm] + int(self.pulls[arm])
+        stack = self.keys[first + arm], self.means[first + arm], position
+        made, won = policy._pulls_down(stack, pulls, total, float(t), level, most)
         if self.pulls[arm] == 0:
             self.moved[self.count] = arm
             self.count += 1
@@ -161,7 +164,8 @@ def new_descent(bandit: Bandit, arms: Arms, rng: Generator) -> Descent:
         keys[arm] = mixed(np.uint64(rng.random() * 2.0**53))
     seen, moved = np.zeros(count, np.int64), np.zeros(count, np.int64)
     pulls, totals, indices = np.zeros(count), np.zeros(count), np.zeros(with_padding(count))
-    return Descent(bandit, arms.means, arms.pulls, keys, seen, moved, pulls, totals, indices)
+    batch = moved, pulls, totals, np.zeros((3, count)), indices
+    return Descent(bandit, arms.means, arms.pulls, keys, seen, *batch)
 
 
 def play_with_descents(

@@ -25,7 +25,7 @@ from sims.compiling.kernels import uncompiled_if
 from sims.components import parameters
 from sims.tables import ReadOptions, Table, read_table
 
-_SMALL_WORK = 150_000
+_SMALL_WORK = 800_000
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def run_job(job: Job) -> Account:
 
 
 def _is_small(job: Job, forecasts: Floats) -> bool:
-    """Whether plain Python takes under a second. A round's work grows as the rule's state does."""
+    """Whether plain Python takes under two seconds. A round's work grows with the rule's state."""
     rows, experts = forecasts.shape
     if rows * experts > _SMALL_WORK:
         return False

@@ -20,6 +20,13 @@ def supers_in(code: CodeType) -> list[str]:
     return [n.removeprefix(SUPER) for n in readable(code).co_names if n.startswith(SUPER)]
 
 
+def has_handler(code: CodeType) -> bool:
+    """Whether it may catch an error. From Python 3.12, a comprehension looks like a ``try`` too."""
+    inner = (each for each in code.co_consts if isinstance(each, CodeType))
+    catches = any(step.opname == "PUSH_EXC_INFO" for step in dis.get_instructions(code))
+    return catches or any(map(has_handler, inner))
+
+
 def readable(code: CodeType) -> CodeType:
     is_plain = "super" not in code.co_names and _USING_UP.isdisjoint(code.co_names)
     return code if is_plain else _rewritten(code, id(code))

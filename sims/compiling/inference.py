@@ -72,7 +72,8 @@ class PluginTyping:
         chosen = {n: kind.native for n, kind in kinds.items() if isinstance(kind, _Added)}
         for expr, signature in calls.items():
             if getattr(expr, "op", None) == "call" and expr.func.name in chosen:
-                chosen[expr.func.name] = self._chosen[kinds[expr.func.name], signature]
+                version = self._chosen[kinds[expr.func.name], signature]
+                chosen |= dict.fromkeys(_sources(state.func_ir, expr.func.name), version)
         dict.update(kinds, {name: kind or types.none for name, kind in chosen.items()})
         for block in state.func_ir.blocks.values():
             statements = (_unmarked(each, kinds, calls) for each in block.body)
@@ -209,6 +210,16 @@ def wish_arrays_writable(kinds: tuple[Any, ...]) -> None:
         for name, field in kinds[0].fields:
             if isinstance(field, types.Array):
                 Layouts.current.wish(f"{kinds[0].class_name}_", name, None)
+
+
+def _sources(function: Any, name: str) -> list[str]:
+    """A variable and those that it is copied from, as around a loop in a call's arguments."""
+    names = [name]
+    for each in names:
+        for value in function._definitions.get(each, ()):
+            copied = value.incoming_values if getattr(value, "op", None) == "phi" else [value]
+            names += [v.name for v in copied if isinstance(v, ir.Var) and v.name not in names]
+    return names
 
 
 def _as_array(kind: Any) -> Any:

@@ -22,6 +22,7 @@ from numba.core.typeconv import Conversion
 from numba.core.unsafe import eh
 from numba.np import arrayobj
 
+from sims.compiling.bytecode import has_handler
 from sims.compiling.primitives import heed_stop
 from sims.compiling.structs import StructType
 from sims.errors import CannotCompile
@@ -132,7 +133,7 @@ class PythonLower(SeededLower):
         is_asking = function is hasattr or function is getattr
         if is_asking and isinstance(self.typeof(arguments[0].name), StructType):
             self._refuse("it cannot tell which attributes are set; set them all at the start")
-        if function is eh.exception_check:
+        if function is eh.exception_check and has_handler(self.func_ir.func_id.code):
             self._refuse("try cannot catch what Python would; test with if")
         if any(function is each for each in _IGNORING_READ_ONLY):
             self._require_writable(arguments[0])

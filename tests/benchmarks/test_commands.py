@@ -17,7 +17,9 @@ COMMAND = Path(sys.executable).with_name("regretlab")
 def forecasts(rows, rng):
     outcomes = 100 + rng.normal(size=rows).cumsum()
     table = pd.DataFrame(outcomes[:, None] + rng.normal(size=(rows, 12))).add_prefix("model ")
-    return table.assign(y=outcomes, date=pd.date_range("2020", periods=rows, freq="h")).round(3)
+    return (
+        table.assign(y=outcomes).round(3).assign(date=pd.date_range("2020", periods=rows, freq="h"))
+    )
 
 
 def pool(rows, rng):

@@ -12,7 +12,7 @@ from bandits.policies.bases.tallies import Tallies, new_tallies
 from bandits.policies.bases.untried import Untried, new_untried
 from bandits.protocol import Plan, Policy
 from bandits.shortcuts.declarations import check_defined, check_index
-from bandits.shortcuts.descent import Descent
+from bandits.shortcuts.descent import Descent, Stack, reward_at
 from bandits.shortcuts.lead import Lead
 from bandits.shortcuts.shortlist import new_shortlist
 from bandits.shortcuts.ties import new_ties
@@ -83,6 +83,20 @@ class IndexPolicy(Promising, Policy):
     ) -> None:
         for place in range(count):
             values[place] = self.index(pulls[place], means[place], variances[place], t)
+
+    @compile_options(is_linked=True)
+    def _pulls_down(
+        self, stack: Stack, pulls: float, total: float, t: float, level: float, most: int
+    ) -> tuple[int, float]:
+        """The pulls, and their total, that take an arm under ``level`` or past ``most`` pulls."""
+        made, won = 0, 0.0
+        while made <= most:
+            won += reward_at(stack, made)
+            made += 1
+            mean = (total + won) / (pulls + made)
+            if not self.index(pulls + made, mean, mean - mean * mean, t) >= level:
+                break
+        return made, won
 
     @property
     def skips(self) -> bool:
