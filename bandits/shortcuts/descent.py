@@ -154,7 +154,7 @@ class Descent(State):
         self.pulls[arm] += made
         self.totals[arm] += won
         self.seen[first + arm] = max(self.seen[first + arm], position + made)
-        return made
+        return int(made)
 
 
 def new_descent(bandit: Bandit, arms: Arms, rng: Generator) -> Descent:

@@ -173,7 +173,7 @@ class _Linker:
         function = _fresh if site.method == FRESH else getattr(part.component, site.method).__func__
         inner = tuple(sealed.get(kind, kind) for kind in site.arguments)
         if not changes:  # so that editing one method leaves the others as they are
-            states = code_fingerprint(*state_classes_in(site.arguments)).attributes
+            states = code_fingerprint(*state_classes_in(inner)).attributes
             names = code_fingerprint(function).attributes | self._names | states
             (whole,) = freeze(names, [part.component], self._layouts)
         call = sites.Call(function, whole._numba_type_, site.arguments, inner, results[site.method])

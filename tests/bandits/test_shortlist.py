@@ -8,9 +8,10 @@ import pytest
 
 import bandits
 import sims
+from bandits.policies.bases import index_policy
 from bandits.problems.arms import Arms
 from bandits.protocol import UNTIL_FAILURE
-from bandits.shortcuts.descent import Descent, new_descent
+from bandits.shortcuts.descent import Descent, new_descent, reward_at
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ def test_a_descent_stops_where_pulling_in_order_does_or_changes_nothing(seed, bu
     descent.settle(policy, state, 0, made > 0, rng)
     while budget > 40 and indices().max() >= level:
         arm = indices().argmax()
-        wins[arm] += descent.reward(arm, int(pulls[arm]))
+        wins[arm] += reward_at((descent.keys[arm], descent.means[arm], 0), int(pulls[arm]))
         pulls[arm] += 1
     assert made == (pulls.sum() - 3 * arms if budget > 40 else -1)
     assert made > 300 or (descent.seen > 3).any()
@@ -122,22 +123,27 @@ def test_a_descent_stops_where_pulling_in_order_does_or_changes_nothing(seed, bu
 def test_a_reward_that_a_descent_has_looked_at_is_never_drawn_again(monkeypatch):
     """Descents are given up for their rewards, so fresh ones would be biased, too little to see."""
     means, descents, looked, redrawn = np.linspace(0.01, 0.99, 50), [], set(), []
-    reward, draw_many = Descent.reward, bandits.Bernoulli.draw_many
+    try_out, draw_many, looks = Descent.try_out, bandits.Bernoulli.draw_many, []
 
-    def look(self, arm, pull):
+    def begin(self, *arguments):
         descents.append(self)
-        looked.add((arm, pull))
-        return reward(self, arm, pull)
+        return try_out(self, *arguments)
+
+    def look(stack, ahead):
+        looks.append((means.searchsorted(stack[1]), stack[2] + ahead))
+        looked.add(looks[-1])
+        return reward_at(stack, ahead)
 
     def draw(self, mean, pulls, rng):
         arm = means.searchsorted(mean)
         redrawn.append(bool(descents) and (arm, descents[0].positions[arm]) in looked)
         return draw_many(self, mean, pulls, rng)
 
-    monkeypatch.setattr(Descent, "reward", look)
+    monkeypatch.setattr(Descent, "try_out", begin)
+    monkeypatch.setattr(index_policy, "reward_at", look)
     monkeypatch.setattr(bandits.Bernoulli, "draw_many", draw)
     curves(bandits.BernoulliArms(means), bandits.UCB1(), 6000, runs=1, compiled=False)
-    assert len(descents) > len(looked) > 0  # some were given up, and read again
+    assert len(looks) > len(looked) > 0  # some were given up, and read again
     assert not any(redrawn)
 
 
