@@ -10,13 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from active.binding import check_duration, default_learner, pair, with_learner
 from active.features.inputs import encode, raw_of
-from active.features.labels import (
-    as_labels,
-    class_number,
-    code_labels,
-    doubt_about,
-    look_continuous,
-)
 from active.features.scalers import Scaler
 from active.learners.estimator import as_learner
 from active.learners.learner import Learner
@@ -31,6 +24,13 @@ from sims import Floats, InputError, Ints
 from sims.engine.blocks import new_signals
 from sims.engine.limits import whole
 from sims.plugins.copies import following_the_seed, fresh
+from sims.tables.classes import (
+    as_labels,
+    class_number,
+    code_labels,
+    doubt_about,
+    look_continuous,
+)
 
 _ROWS_FOR_STABILITY = 2000
 

@@ -5,7 +5,7 @@ import math
 from typing import TypeVar
 
 from bandits.policies.bases.adapters import InTurn, Rescaled
-from bandits.protocol import Policy
+from bandits.protocol import Player, Policy
 from bandits.setting import Setting
 from sims import InputError, PluginError
 from sims.components import parts_of, shown
@@ -20,12 +20,17 @@ _RUN_METHODS = ("start", "choose", "update", "plan", "learn", "recommend")
 
 def bound(policy: object, setting: Setting) -> Policy:
     if not isinstance(policy, Policy):
+        if isinstance(policy, Player):
+            raise InputError(
+                f"{type(policy).__name__} needs a context: race it on a problem such as "
+                "LinearArms or LabelledRows, or give Live features="
+            )
         advice = ", but a class: build one" if isinstance(policy, type) else ""
         raise InputError(f"{shown(policy)} is not a bandit policy{advice}")
     if overrides(policy, "works_on") or not held(policy, Policy):
         _check_arms(policy, setting)
     setting.reserve(setting.arms or 0)
-    _fit_rewards(policy, setting)
+    fit_rewards(policy, setting)
     ready = call_bind(informed(policy, setting), setting)
     if method := ready._missing_method():
         raise PluginError(f"{type(policy).__name__} needs a method {method}")
@@ -96,7 +101,7 @@ def _keeps_a_schedule(part: object) -> bool:
     return isinstance(part, Policy) and part.follows_its_own_choices and part._has_own_plan
 
 
-def _fit_rewards(policy: Policy, setting: Setting) -> None:
+def fit_rewards(policy: Player, setting: Setting) -> None:
     name, law, record = type(policy).__name__, setting.rewards, setting.record
     if (needs := policy.needs_rewards) == "bernoulli" and not law.is_bernoulli:
         raise InputError(f"{name} counts failures, so it needs Bernoulli rewards, not {law.label}")

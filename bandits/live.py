@@ -1,31 +1,33 @@
 """Put a policy to work, one step at a time."""
 
+import collections
 import copy
-import math
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+import os
+import threading
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.random import Generator
 
-from bandits.binding import bound
+from bandits.contextual.adapters import Blind, keeps_turns
+from bandits.contextual.protocol import MOST_FEATURES, Context
 from bandits.foreign import as_policy
-from bandits.problems.rewards import Bernoulli, Rewards
-from bandits.protocol import NEW_ARM, Policy
-from bandits.setting import MAX_ARMS, Setting
-from sims import InputError, PluginError, State
-from sims.compiling.handles import held, hold
-from sims.components import parts_of
+from bandits.problems.rewards import Rewards
+from bandits.protocol import NEW_ARM, Player
+from bandits.service import contexts, saved
+from bandits.service.roster import Roster, arm_names
+from bandits.service.steps import Steps
+from bandits.service.terms import Terms, checked_probability, usual_rewards
+from sims import InputError, PluginError
 from sims.engine.limits import HORIZON, whole
-from sims.plugins.copies import fresh
-from sims.plugins.fallback import compiled_if_it_can_be
 from sims.plugins.mistakes import refuse_mistakes
-from sims.plugins.promises import check_promises
-from sims.plugins.stepper import Stepper
-from sims.protocol import horizon_fact
+from sims.results.saved_states import decoded, encoded, read_state, write_state
 
-_ROOM_WITH_NO_HORIZON = 10**9
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_AWAITED = 100_000  # of one arm's choices whose probabilities are kept
 
 
 class Live:
@@ -33,11 +35,14 @@ class Live:
 
     ``arms`` is their number or their names. Left out, there are infinitely many, numbered from 0,
     and an unseen number asks for a new one. ``rewards`` states their kind and range: 0 or 1 by
-    default, ``BetaRewards(least=0, most=5)`` for any in a range, or ``Gaussian(sd)``.
+    default, ``BetaRewards(least=0, most=5)`` for any in a range, or ``Gaussian(sd)``. ``priors``
+    gives arms a (mean, pulls) to start from.
 
-    With finitely many arms, most policies take updates late, in any order and for any arm, so a
-    log can be replayed into a new ``Live``. Those that weigh rewards by their own choices refuse,
-    and so does a second ``choose`` before their ``update``. It can be pickled and copied.
+    A contextual policy needs ``features``, a number or their names, or a number of
+    ``arm_features``, or both. By default it accepts any reward that it can learn from.
+
+    Most policies take updates late, in any order and for any arm. Any thread may call any method,
+    and a call that is refused changes nothing.
 
     >>> from bandits import Thompson
     >>> live = Live(Thompson(), ["red", "blue"], seed=1)
@@ -50,135 +55,303 @@ class Live:
 
     def __init__(
         self,
-        policy: Policy,
+        policy: Player,
         arms: int | Iterable[Any] | None = None,
         *,
         horizon: int | None = None,
         rewards: Rewards | None = None,
         seed: int | None = None,
         compiled: bool | None = None,
+        features: int | Iterable[Any] | None = None,
+        arm_features: int = 0,
+        priors: Mapping[Any, tuple[float, int]] | None = None,
     ) -> None:
         if not isinstance(rewards, Rewards | None):
             raise InputError(f"rewards should be a law, such as BetaRewards(), not {rewards!r}")
-        self.pulls = 0
-        self._rewards = rewards or Bernoulli()
-        self._low, self._high = self._rewards.bounds
-        self._is_infinite = arms is None
-        self._names = _arm_names(arms)
-        self._slots = {name: slot for slot, name in enumerate(self._names)}
-        room = _ROOM_WITH_NO_HORIZON if horizon is None else whole("horizon", horizon, 1, HORIZON)
-        facts = horizon_fact(horizon and room)
-        setting = Setting(len(self._names) or None, room, self._rewards, facts=facts)
-        rng = np.random.default_rng(seed)
         policy = as_policy(policy) or policy
-        ready = bound(fresh(policy, rng), setting)
-        refuse_mistakes(policy)
-        self._offset, self._factor = setting.record.offset, setting.record.factor
-        self._arms_seen, self._chosen = 0, -1
-        self._draws_arms = self._is_infinite and ready.binding.draws_arms
-        self._is_strict = self._draws_arms or any(
-            isinstance(part, Policy) and part.follows_its_own_choices for part in parts_of(ready)
+        terms = Terms(
+            policy,
+            None if horizon is None else whole("horizon", horizon, 1, HORIZON),
+            rewards or usual_rewards(policy),
+            *contexts.feature_names(features),
+            whole("arm_features", arm_features, 0, MOST_FEATURES),
+            compiled,
         )
-        if self._is_infinite:  # a sampled arm gets its number when it is first chosen
-            self._names = [None] * ready.binding.sample
-        self._label = ready.label
+        self._begin(terms, None if arms is None else arm_names(arms), np.random.default_rng(seed))
+        if priors:
+            self._teach(self._steps, {self._roster.slot(a): p for a, p in dict(priors).items()})
 
-        def start(is_compiled: bool) -> None:
-            check_promises(ready, room, is_compiled)
-            self._stepper = Stepper(_start, (ready,), len(self._names), rng, is_compiled)
-            self._prepare()
+    @property
+    def arms(self) -> list[Any]:
+        """The names of the arms in play."""
+        return [name for name in self._roster.names if name is not None]
 
-        can_be = all(getattr(part, "compilable", True) for part in parts_of(ready))
-        compiled_if_it_can_be(start, can_be and compiled, ready)
+    def choose(self, context: Any = None, *, among: Any = None, arm_features: Any = None) -> Any:
+        """The arm to pull next, from all of them or from those listed ``among``.
 
-    def choose(self) -> Any:
-        """The arm to pull next."""
-        if self._is_strict and self._chosen >= 0:
-            raise InputError(
-                f"{self._label} must be told the reward of {self._names[self._chosen]!r} "
-                "before it chooses again. Where rewards come late, use a policy such as Thompson"
-            )
-        slot, flags = self._choose()
-        if self._draws_arms and (slot == len(self._names) or flags & NEW_ARM):
-            self._draw_arm(slot)
-        if not 0 <= slot < len(self._names):
-            raise PluginError(f"the policy chose arm {slot}; it has {len(self._names)} arms")
-        if self._names[slot] is None:
-            self._draw_arm(slot)
-        self._chosen = slot
-        return self._names[slot]
+        ``context`` has the features in order, or by name. ``arm_features`` has a row for each arm,
+        or is a dict of rows.
+        """
+        with self._lock:
+            names, is_limited = self._roster.names, False
+            if self._is_strict and self._last >= 0:
+                raise InputError(
+                    f"{self._terms.policy.label} must be told the reward of {names[self._last]!r} "
+                    "before it chooses again. Where rewards come late, use a policy such as Thompson"
+                )
+            if self._is_shown or not (context is among is arm_features is None):
+                is_limited = self._show(context, among, arm_features)
+            slot, chance = self._draw() if self._draws_arms else self._steps.choose(is_limited)
+            if not 0 <= slot < len(names):
+                raise PluginError(f"the policy chose arm {slot}; it has {len(names)} arms")
+            if names[slot] is None:
+                self._roster.draw(slot)
+            if self._chances is not None:
+                self._chances[names[slot]].append(chance)
+            self._last, self._awaited = slot, self._awaited + 1
+            if self._is_contextual:
+                self._last_round = (
+                    contexts.copy_of(self._steps.context) if self._awaited == 1 else None
+                )
+            return names[slot]
 
-    def update(self, arm: Any, reward: float) -> None:
-        """Tell the policy what ``arm`` paid."""
-        slot = self._slots.get(arm, -1)
-        if slot < 0:
-            raise InputError(f"{arm!r} is not one of the arms")
-        if self._is_strict and slot != self._chosen:
-            raise InputError("this policy can only be told about the arm that it has just chosen")
+    def update(
+        self,
+        arm: Any,
+        reward: float,
+        context: Any = None,
+        *,
+        probability: float | None = None,
+        among: Any = None,
+        arm_features: Any = None,
+    ) -> None:
+        """Tell the policy what ``arm`` paid, with what ``choose`` was given for it.
+
+        ``probability`` is the one that the arm had then. Only Exp3 and its kin use it, and they
+        remember it for their own choices.
+        """
+        with self._lock:
+            slot, is_limited = self._roster.slot(arm), False
+            if self._is_strict and slot != self._last:
+                raise InputError(
+                    "this policy can only be told about the arm that it has just chosen"
+                )
+            self._terms.check_reward(reward)
+            chance = 1.0 if probability is None else checked_probability(probability)
+            awaited = self._chances and self._chances.get(arm)
+            if self._chances is not None and probability is None and not awaited:
+                raise InputError(
+                    f"{self._terms.policy.label} can only be told about an arm that it has just "
+                    "chosen, or is waiting for, unless it is given probability="
+                )
+            if context is among is arm_features is None and self._is_shown:
+                is_limited = self._show_again(slot)
+            elif not (context is among is arm_features is None):
+                is_limited = self._show(context, among, arm_features, is_choice=False)
+                if not self._steps.context.offered[slot]:
+                    raise InputError(f"{arm!r} is not among the arms that were on offer")
+            if awaited:
+                chance = _taken(awaited, probability)
+            scaled = (float(reward) - self._record.offset) * self._record.factor
+            self._steps.learn(slot, scaled, chance, is_limited)
+            self.pulls, self._last, self._awaited = self.pulls + 1, -1, max(self._awaited - 1, 0)
+
+    def probabilities(
+        self, context: Any = None, *, among: Any = None, arm_features: Any = None
+    ) -> "pd.Series":
+        """Each arm's probability of being the next choice. It changes nothing."""
+        import pandas as pd
+
+        with self._lock:
+            chances = self._probabilities(context, among, arm_features)
+            arms = pd.Index(self._roster.names, name="arm", tupleize_cols=False)
+        return pd.Series(chances, arms, name="probability")
+
+    def choose_with_probability(
+        self, context: Any = None, *, among: Any = None, arm_features: Any = None
+    ) -> tuple[Any, float]:
+        """A choice and the probability that it had, for a log. No update can come between them."""
+        with self._lock:
+            chances = self._probabilities(context, among, arm_features)
+            arm = self.choose(context, among=among, arm_features=arm_features)
+            return arm, max(float(chances[self._last]), 1e-12)
+
+    def add_arm(self, arm: Any, prior: tuple[float, int] | None = None) -> None:
+        """Bring in an arm that the policy knows nothing of, or only a ``prior`` (mean, pulls)."""
+        with self._lock:
+            (name,), names = arm_names([arm]), self._roster.names
+            if name in self._roster.slots:
+                raise InputError(f"{arm!r} is one of the arms already")
+            steps = self._carried_over(range(len(names)), len(names) + 1)
+            if prior is not None:
+                self._teach(steps, {len(names): prior})
+            self._steps, self._last_round = steps, None
+            self._roster = Roster([*names, name], self._roster.retired - {name})
+
+    def retire_arm(self, arm: Any) -> None:
+        """Never choose this arm again, and forget it."""
+        with self._lock:
+            slot, names = self._roster.slot(arm), self._roster.names
+            kept = [other for other in range(len(names)) if other != slot]
+            if not kept:
+                raise InputError(f"{arm!r} is the last arm: add another before it is retired")
+            self._steps, self._last_round = self._carried_over(kept, len(kept)), None
+            self._roster = Roster([names[other] for other in kept], {*self._roster.retired, arm})
+            (self._chances or {}).pop(arm, None)
+
+    def warm_start(
+        self,
+        log: Any,
+        *,
+        arm: str | None = None,
+        reward: str | None = None,
+        probability: str | None = None,
+        features: Iterable[str] = (),
+        **reading: Any,
+    ) -> None:
+        """Learn every row of a DataFrame or a file, in order. Usual names are found unasked."""
+        from bandits.logs.columns import Named
+        from bandits.service.experience import logged_rows
+
+        with self._lock:
+            if self._is_strict or self._is_infinite:
+                raise InputError(f"{self._terms.policy.label} learns only from its own choices")
+            named = Named(arm, reward, probability, tuple(features))
+            needs_chances = self._chances is not None
+            rows = logged_rows(log, self._terms, self._roster, named, needs_chances, **reading)
+            rows.outcomes[:, 0] = (rows.outcomes[:, 0] - self._record.offset) * self._record.factor
+            self._steps.context.offered[:] = True
+            self._steps.learn_rows(*rows)
+            self.pulls += len(rows.arms)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write all that ``load`` needs as one JSON file, which is replaced whole or not at all."""
+        with self._lock:
+            roster, label = self._roster, self._terms.policy.label
+            try:
+                counts = self.pulls, self._last, self._awaited, roster.drawn, self._is_infinite
+                body = saved.stated(self._terms) | {
+                    "arms": encoded([roster.names, sorted(roster.retired, key=repr)]),
+                    "counts": counts,
+                    "chances": encoded(dict(self._chances or {})),
+                    "state": saved.state_of(self._steps),
+                }
+            except InputError as error:
+                raise InputError(f"{label} cannot be saved: {error}") from None
+            write_state(Path(path), saved.FORMAT, saved.VERSION, body)
+
+    @classmethod
+    def load(
+        cls, path: str | os.PathLike[str], policy: Player, *, compiled: bool | None = None
+    ) -> Self:
+        """Carry on from ``save``, with the same draws. The file runs no code, so give the policy."""
+        body, live = read_state(Path(path), saved.FORMAT, saved.VERSION), cls.__new__(cls)
+        if not isinstance(policy, Player):
+            raise InputError(f"load needs the policy that was saved, not {policy!r}")
         try:
-            is_possible = self._low <= reward <= self._high and not math.isinf(reward)
-        except TypeError:
-            raise InputError(f"the reward {reward!r} is not a number") from None
-        if not is_possible:
-            raise InputError(
-                f"the reward {reward} is not a number in [{self._low:g}, {self._high:g}]: "
-                "give Live the right rewards="
+            (names, retired), counts = decoded(body["arms"], None), body["counts"]
+            terms = saved.terms_from(body, policy, compiled)
+            live._begin(terms, None if counts[4] else names, np.random.default_rng())
+            saved.restore(live._steps, body["state"])
+            live.pulls, live._last, live._awaited = counts[:3]
+            live._roster = Roster(names, retired, counts[3])
+            (live._chances if live._chances is not None else {}).update(
+                decoded(body["chances"], None)
             )
-        if self._rewards.is_bernoulli and reward not in (0, 1):
-            raise InputError(f"the reward {reward} is not 0 or 1: give Live rewards=BetaRewards()")
-        self._update(slot, (float(reward) - self._offset) * self._factor)
-        self.pulls, self._chosen = self.pulls + 1, -1
+        except InputError as error:
+            raise InputError(f"Cannot load {path}: {error}") from None
+        except (KeyError, IndexError, TypeError, ValueError):
+            raise InputError(f"{path} is damaged: a part of it is missing or malformed") from None
+        return live
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_choose": None, "_update": None}
+        with self._lock:  # a copy, since it is read after the lock is let go
+            return copy.deepcopy(vars(self) | {"_lock": None})
 
-    def __setstate__(self, saved: dict[str, Any]) -> None:
-        vars(self).update(copy.deepcopy(saved))  # so that even a shallow copy plays apart
-        self._prepare()
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.RLock())
 
-    def _prepare(self) -> None:
-        self._choose, self._update = (
-            self._stepper.step(_choose),
-            self._stepper.step(_update, 0, 0.0),
-        )
+    def _begin(self, terms: Terms, names: list[Any] | None, rng: np.random.Generator) -> None:
+        self._terms, self._lock, self._is_infinite = terms, threading.RLock(), names is None
+        self._steps, self._record = terms.begin(None if names is None else len(names), rng)
+        refuse_mistakes(terms.policy)
+        ready = self._steps.policy
+        inner = ready.policy if isinstance(ready, Blind) else None
+        self._roster = Roster(names or [None] * len(self._steps.context.offered))
+        self._draws_arms = inner is not None and names is None and inner.binding.draws_arms
+        self._is_strict = inner is not None and (self._draws_arms or keeps_turns(inner))
+        self._chances = collections.defaultdict(_awaiting) if ready.weighs_rewards else None
+        self._is_shown = terms.features + terms.arm_features > 0  # or the last offer was limited
+        self.pulls, self._last, self._awaited, self._is_contextual = 0, -1, 0, inner is None
+        self._last_round: Context | None = None
+        _ = self._steps.plan if self._draws_arms else self._steps.choose, self._steps.learn
 
-    def _draw_arm(self, slot: int) -> None:
-        if slot == len(self._names):
-            self._names.append(None)
-        self._slots.pop(self._names[slot], None)
-        self._names[slot], self._slots[self._arms_seen] = self._arms_seen, slot
-        self._arms_seen += 1
+    def _show(self, features: Any, among: Any, arm_features: Any, is_choice: bool = True) -> bool:
+        """Fill in the policy's context. Says whether an arm is left out."""
+        context, terms = self._steps.context, self._terms
+        self._is_shown = True
+        is_limited = contexts.show_offer(context, among, self._roster)
+        if is_limited and is_choice and not self._is_contextual:
+            self._require("choice_probabilities", "choose among some of the arms")
+        contexts.show_features(context, features, terms.feature_names)
+        contexts.show_arm_features(context, arm_features, self._roster)
+        self._is_shown = is_limited or terms.features + terms.arm_features > 0
+        return is_limited
+
+    def _show_again(self, slot: int) -> bool:
+        """For an update with no context, which only the one choice that is awaited may have."""
+        if not self._is_contextual:
+            return False
+        if self._last_round is None or self._awaited != 1 or slot != self._last:
+            raise InputError("give update the context in which this arm was chosen")
+        for name in "features", "arm_features", "offered":
+            getattr(self._steps.context, name)[:] = getattr(self._last_round, name)
+        return not self._last_round.offered.all()
+
+    def _probabilities(self, features: Any, among: Any, arm_features: Any) -> Any:
+        self._require("choice_probabilities", "give its probabilities")
+        return self._steps.chances(self._show(features, among, arm_features))
+
+    def _draw(self) -> tuple[int, float]:
+        slot, flags = self._steps.plan()
+        if slot == len(self._roster.names) or (
+            flags & NEW_ARM and 0 <= slot < len(self._roster.names)
+        ):
+            self._roster.draw(slot)
+        return slot, 1.0
+
+    def _carried_over(self, kept: Iterable[int], count: int) -> Steps:
+        self._require("carry_over", "gain or lose an arm")
+        old, steps = self._steps.play, self._terms.begin(count, np.random.default_rng(0))[0]
+        new = steps.play
+        steps.policy.carry_over(old.state, new.state, np.array(list(kept)))
+        new.t, new.rng = old.t, old.rng
+        steps.play = new
+        return steps
+
+    def _teach(self, steps: Steps, priors: dict[int, Any]) -> None:
+        from bandits.service.experience import teach_priors
+
+        teach_priors(steps, self._terms, self._record, priors)
+
+    def _require(self, method: str, deed: str) -> None:
+        if self._is_infinite:
+            raise InputError(f"with infinitely many arms, a policy cannot {deed}")
+        if not self._steps.policy._offers(method):
+            raise InputError(
+                f"{self._terms.policy.label} cannot {deed}: that takes a method {method}, as "
+                "Thompson, LinUCB and SquareCB have"
+            )
 
 
-def _arm_names(arms: Any) -> list[Any]:
-    if arms is None:
-        return []
-    if isinstance(arms, str) or not isinstance(arms, Iterable):
-        return list(range(whole("arms", arms, 1, MAX_ARMS)))
-    names = sorted(arms, key=repr) if isinstance(arms, set | frozenset) else list(arms)
-    if not names or None in names or len(set(names)) < len(names):
-        raise InputError(f"arms should be a count above 0, or distinct names, not {arms!r}")
-    return names
+def _awaiting() -> collections.deque[float]:
+    return collections.deque(maxlen=_MOST_AWAITED)
 
 
-@dataclass
-class _Play(State):
-    state: Any
-    rng: Generator
-    t: int = 0
-
-
-def _start(policy: Policy, arms: int, rng: Generator) -> Any:
-    return hold(_Play(policy.start(arms), rng))
-
-
-def _choose(policy: Policy, handle: Any) -> tuple[int, int]:
-    play = held(handle)
-    slot, _, flags = policy.plan(play.state, play.t, 1, play.rng)
-    return slot, flags
-
-
-def _update(policy: Policy, handle: Any, slot: int, reward: float) -> None:
-    play = held(handle)
-    policy.learn(play.state, slot, 1, reward, reward * reward, play.rng)
-    play.t += 1
+def _taken(awaited: collections.deque[float], given: float | None) -> float:
+    """The probability of the choice that an update answers: the one given, or else the oldest."""
+    if given is None:
+        return awaited.popleft()
+    if given in awaited:
+        awaited.remove(given)
+    return float(given)

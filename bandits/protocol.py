@@ -8,8 +8,9 @@ from numpy.random import Generator
 import sims
 from bandits.problems.rewards import Rewards
 from bandits.setting import Setting
-from sims import InputError, PluginError
+from sims import Flags, Floats, InputError, Ints, PluginError
 from sims.engine.limits import HORIZON
+from sims.numerics.draws import draw_weighted
 from sims.plugins.origins import is_plugin
 
 # An arm, how many times in a row to pull it, and any of the flags below.
@@ -17,6 +18,7 @@ Plan: TypeAlias = tuple[int, int, int]
 NEW_ARM = 1  # first put a new arm from the reservoir under this number, dropping the old one
 UNTIL_FAILURE = 2  # stop after the first reward of 0
 
+_PLAYING = ("start", "choose", "update", "plan", "learn", "draw")
 _NOT_BOUND = (
     "this policy must be bound to a problem first: make it a parameter of the policy that calls "
     "it, or use bandits.Live"
@@ -36,7 +38,28 @@ class Binding(sims.Component):
 
 
 @dataclass(frozen=True)
-class Policy(sims.Policy):
+class Player(sims.Policy):
+    """What policies have in common, whether or not they see a context."""
+
+    # Rewards are rescaled from the problem's stated range to what is needed, or refused.
+    # "unit" is [0, 1]; "sub-gaussian" is that, or a standard deviation of 1/2.
+    needs_rewards: ClassVar[Literal["any", "sub-gaussian", "unit", "bernoulli"]] = "any"
+
+    def carry_over(self, old: Any, new: Any, arms: Ints) -> None:
+        """For ``Live``: teach a new state, as its arm k, what the old one knows of ``arms[k]``."""
+
+    def _offers(self, method: str) -> bool:
+        """Whether it has this optional method, and no plug-in has since changed how it plays."""
+        for cls in type(self).__mro__:
+            if method in vars(cls):
+                return cls.__module__.rpartition(".")[2] != "protocol" or is_plugin(cls)
+            if is_plugin(cls) and not vars(cls).keys().isdisjoint(_PLAYING):
+                return False
+        return False
+
+
+@dataclass(frozen=True)
+class Policy(Player):
     """Base of bandit policies: write ``start``, ``choose`` and ``update``.
 
     Arms are numbered from 0, and ``t`` is the number of pulls so far. With infinitely many arms,
@@ -65,9 +88,6 @@ class Policy(sims.Policy):
     # The rest is optional.
 
     works_on: ClassVar[Literal["finite", "infinite", "both"]] = "finite"
-    # Rewards are rescaled from the problem's stated range to what is needed, or refused.
-    # "unit" is [0, 1]; "sub-gaussian" is that, or a standard deviation of 1/2.
-    needs_rewards: ClassVar[Literal["any", "sub-gaussian", "unit", "bernoulli"]] = "any"
     takes_new_arms: ClassVar[bool] = False  # it has ``open_arms``, so it suits GrowingArms
     follows_its_own_choices: ClassVar[bool] = False  # it cannot learn from pulls it did not plan
 
@@ -91,10 +111,25 @@ class Policy(sims.Policy):
         """The arm to name as the best; -1 leaves it to the count of pulls."""
         return -1
 
+    def choice_probabilities(self, state: Any, t: int, offered: Flags) -> Floats:
+        """Each arm's probability of being chosen next, if only the ``offered`` ones may be."""
+        raise PluginError("this policy does not state its probabilities")
+
+    def choose_among(self, state: Any, t: int, offered: Flags, rng: Generator) -> int:
+        return draw_weighted(self.choice_probabilities(state, t, offered), rng)
+
+    def update_weighted(self, state: Any, arm: int, reward: float, probability: float) -> None:
+        """In place of ``update`` for a late reward, with the probability that its choice had."""
+
     # What follows is not for subclasses.
 
     binding: ClassVar[Binding] = Binding()
     _bypassed_by: ClassVar = {"choose": ("plan",), "update": ("learn",)}
+
+    @property
+    def _takes_batches(self) -> bool:
+        """Whether its probabilities ignore t, and it can learn rewards from their sums."""
+        return False
 
     @property
     def _has_own_plan(self) -> bool:

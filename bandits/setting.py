@@ -9,6 +9,7 @@ from sims import Fact, InputError
 from sims.protocol import Unmet
 
 MAX_ARMS = 100_000_000
+MOST_NUMBERS = 250_000_000
 
 
 @dataclasses.dataclass
@@ -19,11 +20,12 @@ class Record:
     offset: float = 0.0  # the policy sees (reward - offset) * factor
     factor: float = 1.0
     most_arms: int = 0
+    numbers: int = 0  # in the state of a contextual policy
 
 
 @dataclasses.dataclass(frozen=True)
 class Setting(sims.Setting):
-    """It can ``tell`` the horizon, arms, beta, alpha, best_mean and complexity."""
+    """It can ``tell`` its sizes, and the horizon, beta, alpha, best_mean and complexity."""
 
     arms: int | None  # None where there are infinitely many
     longest: int  # no run has more pulls than this: for sizing arrays
@@ -33,6 +35,8 @@ class Setting(sims.Setting):
     implies: dict[str, str] = dataclasses.field(default_factory=dict)  # a fact that gives another
     is_held: bool = False  # by a user's wrapper, which may change the rewards or hold them back
     is_sample: bool = False  # that wrapper picks some of infinitely many arms
+    features: int = 0  # of a round's context
+    arm_features: int = 0  # of each arm in a round
 
     fills_in = ("horizon", "arms", "beta", "alpha", "best_mean")
     symbols: ClassVar = {"beta": "β", "alpha": "α", "best_mean": "best mean", "complexity": "H₁"}
@@ -53,6 +57,15 @@ class Setting(sims.Setting):
         if arms > MAX_ARMS:
             raise InputError(f"{arms:,} arms are more than memory holds; the limit is {MAX_ARMS:,}")
         self.record.most_arms = max(self.record.most_arms, arms)
+
+    def reserve_numbers(self, count: int) -> None:
+        """Note that a run will hold this many more numbers."""
+        self.record.numbers += count
+        if self.record.numbers > MOST_NUMBERS:
+            raise InputError(
+                f"this policy would keep {self.record.numbers:,} numbers, and the limit is "
+                f"{MOST_NUMBERS:,}: use fewer features or arms"
+            )
 
     def with_arms(self, arms: int) -> "Setting":
         return dataclasses.replace(self, arms=arms)

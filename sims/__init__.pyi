@@ -5,6 +5,7 @@ from .compiling.primitives import borrowed as borrowed
 from .components import Component as Component
 from .components import Count as Count
 from .components import File as File
+from .components import Flags as Flags
 from .components import Floats as Floats
 from .components import Ints as Ints
 from .components import Matrix as Matrix

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from active.features.files import LINE, PREFIX, labelled_rows, read_labels
+from active.features.files import LINE, PREFIX
 from sims import InputError, Ints
 from sims.tables import Table
+from sims.tables.classes import labelled_rows, read_labels
 
 _ROUNDING = 1e-4  # a spreadsheet saves numbers as it shows them
 

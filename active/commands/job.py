@@ -14,9 +14,8 @@ from active.commands import DEFAULT_COUNT
 from active.commands.batches import Annotations, gather_answers
 from active.commands.choice import build, describe, opening_strategy, predictions, worth_asking
 from active.commands.output import write_rows
-from active.features.files import Asked, read_features, refuse_tags
+from active.features.files import Asked, read_features
 from active.features.inputs import Features
-from active.features.labels import doubt_about
 from active.learners.learner import Learner
 from active.live import Labeller
 from active.protocol import Strategy
@@ -24,6 +23,7 @@ from sims import InputError, Ints
 from sims.command.overwrite import check_replaceable
 from sims.compiling.kernels import uncompiled_if
 from sims.tables import ReadOptions, Table, read_table
+from sims.tables.classes import doubt_about, refuse_tags
 
 _SMALL_VALUES = 20_000
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from active.features.columns import Coding, choose_coding
 from sims import InputError, tables
 from sims.numerics.draws import mixed
+from sims.tables.features import Coding, choose_coding
 
 if TYPE_CHECKING:
     from sims.tables import Roles
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 _LARGEST = 1e50  # fourth powers and their sums must stay finite
 _SHORTEST_INDEX = 20
 _ROWS_FOR_SIZES, _UNEVEN = 200, 300
+
+_USE_TEXT = "To learn from raw text, name its column with --text or text=, or pass it as X."
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ def encode_columns(roles: "Roles", kept: Any = (), categorical: Any = ()) -> Fea
     """The features in the columns of a file or a DataFrame that have no other role."""
     if not len(table := roles.table):
         raise InputError("the table has no rows")
-    coding = choose_coding(roles, kept, categorical)
+    coding = choose_coding(roles, kept, categorical, _USE_TEXT)
     matrix, convert = _as_matrix(coding.matrix(table)), functools.partial(_more_columns, coding)
     return Features(
         matrix, convert, coding.is_measured, notes=tuple(coding.notes), names=coding.names

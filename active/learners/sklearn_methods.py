@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 
 import sims
 from active.features.inputs import encode, raw_of
-from active.features.labels import code_labels
 from active.features.scalers import Scaler
 from active.learners.labelled import Labelled
 from active.setting import setting_of
 from sims import Floats
 from sims.components import parameters
+from sims.tables.classes import code_labels
 
 
 def _set_private(learner: Any, name: str, value: Any) -> None:

@@ -39,15 +39,16 @@ class FilePool(ReadOptions, PoolProblem):
 
     def load(self) -> tuple[Any, Any]:
         from active.features import files
+        from sims.tables import classes
 
         asked = files.Asked(self.column, self.text, self.ignore, self.keep, self.categories)
         as_numbers = self.regression if self.learner is None else not self.learner.is_classifier
         with tables.opened(self.file, self) as table:
             features = files.read_features(table, asked)
             if self.regression is None:
-                files.refuse_tags(table, self.column)
-            rows = files.labelled_rows(table, self.column)
-            labels = files.read_labels(self.column, [(table, rows)], as_numbers)
+                classes.refuse_tags(table, self.column)
+            rows = classes.labelled_rows(table, self.column)
+            labels = classes.read_labels(self.column, [(table, rows)], as_numbers)
         keep_notes(self, table.notes)
         if len(set(labels)) < 2:
             raise InputError(

@@ -12,13 +12,6 @@ import sims
 from active.binding import check_duration, default_learner, pair, with_learner
 from active.features.duplicates import group_duplicates
 from active.features.inputs import Features, encode, raw_of
-from active.features.labels import (
-    as_labels,
-    class_number,
-    code_labels,
-    doubt_about,
-    look_continuous,
-)
 from active.features.scalers import DenseSource, source_of
 from active.learners.estimator import AnyLearner
 from active.learners.learner import Learner
@@ -30,6 +23,13 @@ from active.setting import Setting, setting_of
 from sims import Floats, InputError, Ints
 from sims.components import shown
 from sims.protocol import horizon_fact
+from sims.tables.classes import (
+    as_labels,
+    class_number,
+    code_labels,
+    doubt_about,
+    look_continuous,
+)
 
 _DEFAULT_HORIZON = 100
 _BYTES_PER_ROW = 150  # the loop's own arrays

@@ -8,7 +8,7 @@ from pydantic import Field
 from bandits.policies.bases.forgetful_ucb import Recent, new_recent
 from bandits.protocol import Policy
 from bandits.setting import Setting
-from sims import Positive, State, derived
+from sims import Flags, Floats, Ints, Positive, State, derived
 
 
 @dataclass
@@ -45,7 +45,7 @@ class DiscountedUCB(Policy):
         state.recent.arms = arms
 
     def choose(self, state: Fading, t: int, rng: Generator) -> int:
-        return state.recent.most_promising(4 * self.xi * math.log(max(state.pulls, 1.0)), rng)
+        return state.recent.most_promising(self._level(state), rng)
 
     def update(self, state: Fading, arm: int, reward: float) -> None:
         pulls, totals = state.recent.pulls, state.recent.totals
@@ -55,3 +55,13 @@ class DiscountedUCB(Policy):
         pulls[arm] += 1
         totals[arm] += reward
         state.pulls = state.pulls * self.kept + 1
+
+    def choice_probabilities(self, state: Fading, t: int, offered: Flags) -> Floats:
+        return state.recent.chances(self._level(state), offered)
+
+    def carry_over(self, old: Fading, new: Fading, arms: Ints) -> None:
+        new.pulls, new.recent.pulls[: len(arms)] = old.pulls, old.recent.pulls[arms]
+        new.recent.totals[: len(arms)] = old.recent.totals[arms]
+
+    def _level(self, state: Fading) -> float:
+        return 4 * self.xi * math.log(max(state.pulls, 1.0))

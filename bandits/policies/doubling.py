@@ -9,7 +9,7 @@ from bandits.binding import bound, sampling
 from bandits.protocol import Plan, Policy
 from bandits.setting import Setting
 from bandits.shortcuts.descent import Descent
-from sims import Count, Ints, State, derived
+from sims import Count, Flags, Floats, Ints, State, derived
 
 
 @dataclass
@@ -95,6 +95,17 @@ class Doubling(Policy):
         if own >= 0:
             stage.learn(state.inner[0], own, pulls, total, squares, rng)
             state.pulls += pulls
+
+    def choice_probabilities(self, state: Stages, t: int, offered: Flags) -> Floats:
+        stage = self._present(state)
+        return stage.choice_probabilities(state.inner[0], state.pulls - state.start, offered)
+
+    def update_weighted(self, state: Stages, arm: int, reward: float, probability: float) -> None:
+        self._present(state).update_weighted(state.inner[0], arm, reward, probability)
+        state.pulls += 1
+
+    def _offers(self, method: str) -> bool:
+        return super()._offers(method) and not self.has_own_arms and self.policy._offers(method)
 
     def descend(
         self, state: Stages, descent: Descent, first: int, t: int, room: int, rng: Generator

@@ -1,15 +1,15 @@
-import math
 from dataclasses import dataclass
 
 from numpy.random import Generator
 
 from bandits.binding import informed
+from bandits.policies.bases.chances import untried_first, with_exploration
 from bandits.policies.bases.index_policy import IndexState
 from bandits.policies.greedy import Greedy
 from bandits.protocol import Plan, Policy
 from bandits.setting import Setting
-from sims import Positive, Probability, State, derived
-from sims.numerics.draws import draw_below
+from sims import Flags, Floats, Ints, Positive, Probability, State, derived
+from sims.numerics.draws import draw_below, draw_wait
 
 
 @dataclass
@@ -62,7 +62,7 @@ class EpsilonGreedy(Policy):
             return rng.random() < self.rate(t)
         if state.next_offer < t:  # the wait is geometric; a fall in the rate thins the offers
             state.offered_at = self.rate(t)
-            state.next_offer = t + _wait(state.offered_at, rng)
+            state.next_offer = t + draw_wait(state.offered_at, rng)
         if state.next_offer > t:
             return False
         state.next_offer = -1
@@ -73,8 +73,16 @@ class EpsilonGreedy(Policy):
     ) -> None:
         self.greedy.learn(state.greedy, arm, pulls, total, squares, rng)
 
+    def choice_probabilities(self, state: Wanderer, t: int, offered: Flags) -> Floats:
+        chances, has_untried = untried_first(state.greedy.tallies.pulls, offered)
+        if has_untried:
+            return chances
+        chances = self.greedy.choice_probabilities(state.greedy, t, offered)
+        return with_exploration(chances, self.rate(t), offered)
 
-def _wait(rate: float, rng: Generator) -> int:
-    if not 0 < rate < 1:
-        return 0 if rate else 2**61
-    return int(min(rng.standard_exponential() / -math.log1p(-rate), 2.0**61))
+    def carry_over(self, old: Wanderer, new: Wanderer, arms: Ints) -> None:
+        self.greedy.carry_over(old.greedy, new.greedy, arms)
+
+    @property
+    def _takes_batches(self) -> bool:
+        return self.decay_after is None

@@ -5,10 +5,14 @@ from typing import Annotated
 from numpy.random import Generator
 from pydantic import Field
 
+from bandits.policies.bases.chances import (
+    by_exponentials,
+    with_exploration,
+)
 from bandits.protocol import Policy
 from bandits.setting import Setting
 from bandits.shortcuts.sum_tree import ExponentialTree, new_exponential_tree
-from sims import derived
+from sims import Flags, Floats, Ints, derived
 from sims.numerics.draws import draw_below
 
 
@@ -47,5 +51,16 @@ class Exp3(Policy):
 
     def update(self, state: ExponentialTree, arm: int, reward: float) -> None:
         if reward > 0:
-            scaled_chance = (1 - self.mixing) * state.chance(arm) * len(state.scores) + self.mixing
-            state.set(arm, state.scores[arm] + self.mixing * reward / scaled_chance)
+            chance = (1 - self.mixing) * state.chance(arm) + self.mixing / len(state.scores)
+            self.update_weighted(state, arm, reward, chance)
+
+    def update_weighted(
+        self, state: ExponentialTree, arm: int, reward: float, probability: float
+    ) -> None:
+        state.set(arm, state.scores[arm] + self.mixing * reward / (probability * len(state.scores)))
+
+    def choice_probabilities(self, state: ExponentialTree, t: int, offered: Flags) -> Floats:
+        return with_exploration(by_exponentials(state.scores, offered), self.mixing, offered)
+
+    def carry_over(self, old: ExponentialTree, new: ExponentialTree, arms: Ints) -> None:
+        new.take_over(old.scores[arms])

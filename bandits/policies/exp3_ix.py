@@ -3,10 +3,13 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
+from bandits.policies.bases.chances import (
+    by_exponentials,
+)
 from bandits.protocol import Policy
 from bandits.setting import Setting
 from bandits.shortcuts.sum_tree import ExponentialTree, new_exponential_tree
-from sims import Positive, derived
+from sims import Flags, Floats, Ints, Positive, derived
 
 
 @dataclass(frozen=True)
@@ -41,5 +44,16 @@ class Exp3IX(Policy):
 
     def update(self, state: ExponentialTree, arm: int, reward: float) -> None:
         if reward < 1:
-            estimate = (1 - reward) / (state.chance(arm) + self.rate / 2)
-            state.set(arm, state.scores[arm] - self.rate * estimate)
+            self.update_weighted(state, arm, reward, state.chance(arm))
+
+    def update_weighted(
+        self, state: ExponentialTree, arm: int, reward: float, probability: float
+    ) -> None:
+        estimate = (1 - reward) / (probability + self.rate / 2)
+        state.set(arm, state.scores[arm] - self.rate * estimate)
+
+    def choice_probabilities(self, state: ExponentialTree, t: int, offered: Flags) -> Floats:
+        return by_exponentials(state.scores, offered)
+
+    def carry_over(self, old: ExponentialTree, new: ExponentialTree, arms: Ints) -> None:
+        new.take_over(old.scores[arms])

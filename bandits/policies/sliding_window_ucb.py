@@ -9,7 +9,7 @@ from pydantic import Field
 from bandits.policies.bases.forgetful_ucb import Recent, new_recent
 from bandits.protocol import Policy
 from bandits.setting import Setting
-from sims import Floats, Ints, Positive, State, derived
+from sims import Flags, Floats, Ints, Positive, State, derived
 
 _LONGEST_WINDOW = 10**8
 
@@ -55,7 +55,7 @@ class SlidingWindowUCB(Policy):
         state.recent.arms = arms
 
     def choose(self, state: Window, t: int, rng: Generator) -> int:
-        return state.recent.most_promising(self.xi * math.log(min(max(t, 1), self.length)), rng)
+        return state.recent.most_promising(self._level(t), rng)
 
     def update(self, state: Window, arm: int, reward: float) -> None:
         recent, slot = state.recent, state.slot
@@ -67,3 +67,15 @@ class SlidingWindowUCB(Policy):
         state.arms[slot], state.rewards[slot], state.slot = arm, reward, slot + 1
         if state.slot == self.length:
             state.slot, state.is_full = 0, True
+
+    def choice_probabilities(self, state: Window, t: int, offered: Flags) -> Floats:
+        return state.recent.chances(self._level(t), offered)
+
+    def carry_over(self, old: Window, new: Window, arms: Ints) -> None:
+        places = {arm: place for place, arm in enumerate(arms)}
+        for slot in range(old.slot - self.length * old.is_full, old.slot):
+            if old.arms[slot] in places:
+                self.update(new, places[old.arms[slot]], old.rewards[slot])
+
+    def _level(self, t: int) -> float:
+        return self.xi * math.log(min(max(t, 1), self.length))

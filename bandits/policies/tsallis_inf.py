@@ -4,8 +4,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
+from bandits.policies.bases.chances import (
+    normalised,
+)
 from bandits.protocol import Policy
-from sims import Floats, State
+from sims import Flags, Floats, Ints, State
 from sims.numerics.vectors import weighted_sums
 
 
@@ -35,13 +38,7 @@ class TsallisINF(Policy):
         return Mirror(np.zeros(arms), np.zeros(arms), np.zeros(arms))
 
     def choose(self, state: Mirror, t: int, rng: Generator) -> int:
-        scale = math.sqrt(t + 1)
-        while True:  # Newton's method on total^(-1/2), which is concave and nearly linear in x
-            state.shift = max(state.shift, scale)
-            total, slope = _fill_chances(state, scale)
-            if abs(total - 1) < 1e-9:
-                break
-            state.shift += scale * total * (math.sqrt(total) - 1) / slope
+        total = _solve(state, math.sqrt(t + 1))
         mass = rng.random() * total
         for arm in range(len(state.chances) - 1):
             mass -= state.chances[arm]
@@ -50,8 +47,11 @@ class TsallisINF(Policy):
         return len(state.chances) - 1
 
     def update(self, state: Mirror, arm: int, reward: float) -> None:
+        self.update_weighted(state, arm, reward, state.chances[arm])
+
+    def update_weighted(self, state: Mirror, arm: int, reward: float, probability: float) -> None:
         was_least = state.losses[arm] == 0
-        state.losses[arm] += (1 - reward) / state.chances[arm]
+        state.losses[arm] += (1 - reward) / probability
         if was_least and reward < 1:
             least = math.inf
             for loss in state.losses:
@@ -59,6 +59,28 @@ class TsallisINF(Policy):
             for other in range(len(state.losses)):
                 state.losses[other] -= least
             state.shift += least
+
+    def choice_probabilities(self, state: Mirror, t: int, offered: Flags) -> Floats:
+        _solve(state, math.sqrt(t + 1))
+        chances = np.zeros(len(offered))
+        for arm in range(len(offered)):
+            chances[arm] = state.chances[arm] * offered[arm]
+        return normalised(chances)
+
+    def carry_over(self, old: Mirror, new: Mirror, arms: Ints) -> None:
+        new.losses[:] = np.median(old.losses[arms])
+        new.losses[: len(arms)] = old.losses[arms]
+        new.losses -= new.losses.min()
+
+
+def _solve(state: Mirror, scale: float) -> float:
+    """Newton's method on total^(-1/2), which is concave and nearly linear in x. Gives the total."""
+    while True:
+        state.shift = max(state.shift, scale)
+        total, slope = _fill_chances(state, scale)
+        if abs(total - 1) < 1e-9:
+            return total
+        state.shift += scale * total * (math.sqrt(total) - 1) / slope
 
 
 def _fill_chances(state: Mirror, scale: float) -> tuple[float, float]:

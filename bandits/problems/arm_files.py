@@ -6,18 +6,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from sims import Floats, InputError, Ints, tables
+from bandits.logs.columns import ARMS, REWARDS, arms_in, filled
+from sims import Floats, InputError, tables
 from sims.tables.names import is_named
 from sims.tables.options import ReadOptions, keep_notes
 
 if TYPE_CHECKING:
-    from sims.tables import Roles, Table
+    from sims.tables import Roles
 
 _MEANS = ("means?", "rate|probability|p|ctr|conversion rate")
 _SUCCESSES = ("success(?:es)?", "wins|clicks|conversions|likes")
 _TRIALS = ("trials", "pulls|impressions", "views|visits|visitors|votes", "n")
-_REWARDS = r"(?:is )?(?:reward|click|clicked|converted|conversion|outcome|purchased?|success)"
-_ARMS = r"(?:arm|action|variant|variation|treatment|version|group|item|ad|banner)(?: id| name)?"
 
 
 class ArmTable(NamedTuple):
@@ -50,7 +49,7 @@ class ArmFile(ReadOptions):
             totals, pulls = _totals(roles, column, successes, trials, bounds)
             arm = roles.one("the arm", _repeated_arm(roles, totals, pulls)) if not self.arm else arm
             if arm:
-                names, codes = _grouped(table, arm)
+                names, codes = arms_in(table, arm)
                 totals, pulls = (np.bincount(codes, x).astype(float) for x in (totals, pulls))
                 table.notes.append(f"Its {len(table):,} rows are grouped into {len(names):,} arms.")
             else:
@@ -74,13 +73,13 @@ def _totals(
     if column is None:
         successes, trials = successes or roles.named(*_SUCCESSES), trials or roles.named(*_TRIALS)
     if successes and trials:
-        won = _filled(table, str(roles.one("successes", successes)))
-        tried = _filled(table, str(roles.one("trials", trials)))
+        won = filled(table, str(roles.one("successes", successes)))
+        tried = filled(table, str(roles.one("trials", trials)))
         table.refuse(tried <= 0, f"{trials} must be above 0")
         table.refuse((won < 0) | (won > tried), f"{successes} must be from 0 to {trials}")
         return won, tried
     numeric = [] if trials else roles.free("number")
-    column = column or (None if trials else roles.named(_REWARDS))
+    column = column or (None if trials else roles.named(REWARDS))
     if not (column := column or (numeric[0] if len(numeric) == 1 else None)):
         raise InputError(
             f"{table.path}: say which of its columns ({', '.join(table.columns)}) holds the means, "
@@ -88,7 +87,7 @@ def _totals(
         )
     if table.has_header and column.replace(",", "").replace(".", "").lstrip("-").isdigit():
         raise InputError(f"{table.path} starts with a number: add a header, or pass --no-header")
-    means = _filled(table, column := str(roles.one("rewards", column)))
+    means = filled(table, column := str(roles.one("rewards", column)))
     outside = (means < bounds[0]) | (means > bounds[1])
     table.refuse(outside, f"{column} is outside [{bounds[0]:g}, {bounds[1]:g}]")
     return means, np.ones(len(table))
@@ -99,7 +98,7 @@ def _repeated_arm(roles: "Roles", totals: Floats, pulls: Floats) -> str | None:
     table, naming = roles.table, _naming(roles)
     are_events = len(table) > 2 and (pulls == 1).all() and np.isin(totals, (0, 1)).all()
     repeating = [c for c in roles.free() if len(table.cells(c).unique()) < len(table)]
-    usual = next((column for column in repeating if is_named(column, _ARMS)), None)
+    usual = next((column for column in repeating if is_named(column, ARMS)), None)
     if are_events and (usual or (len(repeating) == 1 and repeating[0] in naming)):
         return usual or repeating[0]
     has_own_names = bool(naming) and naming[0] not in repeating
@@ -113,28 +112,8 @@ def _repeated_arm(roles: "Roles", totals: Floats, pulls: Floats) -> str | None:
     return None
 
 
-def _grouped(table: "Table", arm: str) -> tuple[list[str], Ints]:
-    """The arms' names in order, and each row's arm."""
-    import pandas as pd
-
-    table.refuse(table.text(arm) == "", f"{arm} is empty; name the arm")
-    labels = table.labels(arm)
-    names = sorted(pd.unique(labels), key=lambda name: (len(name) * name.isdecimal(), name))
-    return names, pd.Index(names).get_indexer(labels)
-
-
 def _naming(roles: "Roles") -> list[str]:
     """The columns that could name the arms, those that never repeat first."""
     table = roles.table
     columns = [*roles.free("text"), *roles.free("identifier")]
     return sorted(columns, key=lambda column: len(table.cells(column).unique()) < len(table))
-
-
-def _filled(table: "Table", column: str) -> Floats:
-    if table.kind(column) == "text":
-        flags = np.char.lower(table.text(column).astype(str))
-        if np.isin(flags, ("true", "false", "yes", "no")).all():
-            return np.isin(flags, ("true", "yes")).astype(float)
-    values = table.numbers(column)
-    table.refuse(np.isnan(values), f"{column} has no value; give one, or remove the row")
-    return values

@@ -192,7 +192,7 @@ def new_shortlist(policy: Index, arms: int) -> Shortlist:
     while policy.rises_with_t and 2 * size < arms:
         lists, size = lists + 1, size * _GROWTH
     room = with_padding(max(arms, _PADDED))
-    copies, links = np.empty((lists, 4, room)), np.empty((lists, 2, room), np.int64)
+    copies, links = np.zeros((lists, 4, room)), np.zeros((lists, 2, room), np.int64)
     marks, levels = np.zeros((lists, 5), np.int64), np.zeros((lists, 2))
     for level in range(lists):
         size //= _GROWTH if level else 1

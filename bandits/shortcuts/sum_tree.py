@@ -74,6 +74,12 @@ class ExponentialTree(State):
         if not 1e-100 < self.tree.total() < 1e100:
             self.recentre()
 
+    def take_over(self, scores: Floats) -> None:
+        """Give the first arms these scores, and any others their mean weight."""
+        self.scores[:] = np.logaddexp.reduce(scores) - math.log(len(scores))
+        self.scores[: len(scores)] = scores
+        self.recentre()
+
     @compile_options(inline=False)
     def recentre(self) -> None:
         self.shift = -math.inf

@@ -46,9 +46,11 @@ class Thinning(State):
     lowest_win: float = -math.inf
     stride: float = 0.02  # a leader's window, as a share of its pulls
     false_alarms: int = 0
+    rewards: int = 0  # the clock: a window must count rewards, which may come late and at once
 
-    def plan(self, policy: Posterior, t: int, limit: int, rng: Generator) -> tuple[int, int]:
+    def plan(self, policy: Posterior, limit: int, rng: Generator) -> tuple[int, int]:
         """The next arm, and how many rounds in a row it wins."""
+        t = self.rewards
         if t >= self.end:
             self._set_bar(policy, t)
             self.clock = rng.standard_exponential()
@@ -63,6 +65,7 @@ class Thinning(State):
     def learn(self, policy: Posterior, arm: int, pulls: int, total: float) -> None:
         self.pulls[arm] += pulls
         self.totals[arm] += total
+        self.rewards += pulls
         self.normalisers[arm] = math.nan
         if arm != self.leader and self.chances[arm] < 1:
             self.hazards.set(arm, self._classify(policy, arm))
@@ -149,7 +152,8 @@ class Thinning(State):
     @compile_options(inline=False)
     def _classify(self, policy: Posterior, arm: int) -> float:
         """Make the arm a contender or give it a chance. Gives its hazard."""
-        if policy.lowest < self.bar < policy.highest and self.pulls[arm] >= policy.pulls_needed:
+        is_concave = policy.is_log_concave(self.pulls[arm], self.totals[arm])
+        if policy.lowest < self.bar < policy.highest and is_concave:
             norm = self._normaliser(policy, arm)
             self.chances[arm] = self._chance(policy, self.pulls[arm], self.totals[arm], norm, 1.0)
             if self.chances[arm] < _CONTENDER:
@@ -189,7 +193,8 @@ class Thinning(State):
         pulls, total = self.pulls[leader] + window, self.totals[leader]
         centre, spread = policy.centre_and_spread(pulls, total)
         self.leader, self.bar = leader, centre - math.sqrt(2 * math.log(window)) * spread
-        if 0 < self.bar < policy.highest and self.pulls[leader] >= window:
+        is_settled = self.pulls[leader] >= window and policy.is_log_concave(pulls - window, total)
+        if 0 < self.bar < policy.highest and is_settled:
             norm = policy.log_normaliser(pulls, total)
             self.chances[leader] = self._chance(policy, pulls, total, norm, -1.0)
             if self.chances[leader] < _CONTENDER:

@@ -57,4 +57,4 @@ class Ties(State):
 
 
 def new_ties(arms: int) -> Ties:
-    return Ties(np.empty(arms + 1, np.int64), np.empty(arms + 1, np.int64))
+    return Ties(np.zeros(arms + 1, np.int64), np.zeros(arms + 1, np.int64))

@@ -1,11 +1,12 @@
 """Random indices, and random words as a function of a counter."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from sims.compiling.marks import compile_options
-from sims.components import Ints
+from sims.components import Floats, Ints
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # the step between a stream's counters
 
@@ -30,3 +31,21 @@ def shuffle(order: Ints, start: int, end: int, rng: np.random.Generator) -> None
     for place in range(start + 1, end):
         other = start + draw_below(place - start + 1, rng)
         order[place], order[other] = order[other], order[place]
+
+
+def draw_weighted(weights: Floats, rng: np.random.Generator) -> int:
+    """A place drawn in proportion to its weight. The weights sum to 1; none of 0 is drawn."""
+    mass, chosen = rng.random(), 0
+    for place in range(len(weights)):
+        if weights[place] > 0:
+            mass, chosen = mass - weights[place], place
+            if mass < 0:
+                break
+    return chosen
+
+
+def draw_wait(rate: float, rng: np.random.Generator) -> int:
+    """The failures before the first success, where each try succeeds at this ``rate``."""
+    if not 0 < rate < 1:
+        return 0 if rate else 2**61
+    return int(min(rng.standard_exponential() / -math.log1p(-rate), 2.0**61))

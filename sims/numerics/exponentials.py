@@ -56,6 +56,10 @@ def exp(x: float) -> float:
     return _exp2(x * _LOG2_E)
 
 
+def logistic(x: float) -> float:
+    return 1 / (1 + exp(-x))
+
+
 @accelerated
 def exponentiate(array: Floats, length: int) -> None:
     """Replace the first ``length`` numbers of a C-ordered array by their `exp`."""

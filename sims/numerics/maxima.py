@@ -71,6 +71,14 @@ def count_at_least(values: Floats, count: int, bar: float) -> int:
     return found
 
 
+def first_at_least(values: Floats, count: int, bar: float) -> int:
+    """The first place that reaches ``bar``. There must be one."""
+    start = 0
+    while start + LANES < count and not at_least(values, start, count, bar):
+        start += LANES
+    return start + lowest_bit(at_least(values, start, count, bar))
+
+
 def pick(values: Floats, count: int, best: float, rng: Generator) -> tuple[int, int]:
     """A place that holds ``best``, and how many do. A tie takes one draw k, and the k-th place."""
     ties = place = 0

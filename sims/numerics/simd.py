@@ -78,19 +78,21 @@ class Lanes:
 
     def loop(self, length: Any, body: Callable[[Any, Any], None]) -> None:
         builder, whole = self.builder, self.builder.and_(length, length.type(-self.width))
-        with cgutils.for_range_slice(builder, whole.type(0), whole, whole.type(self.width)) as (
-            at,
-            _,
-        ):
-            body(at, None)
+        self.steps(whole, self.width, lambda at: body(at, None))
+        with builder.if_then(builder.icmp_signed("<", whole, length)):
+            body(whole, self.first(builder.sub(length, whole)))
+
+    def steps(self, end: Any, step: int, body: Callable[[Any], None]) -> None:
+        """A loop from 0 that LLVM leaves as it is."""
+        builder = self.builder
+        with cgutils.for_range_slice(builder, end.type(0), end, end.type(step)) as (at, _):
+            body(at)
             last_block = builder.block
         # A loop's metadata must name itself first.
         hint = builder.module.add_metadata(["llvm.loop.unroll.disable"])
         identity = builder.module.add_metadata([f"loop {len(builder.module.metadata)}", hint])
         identity.operands = (identity, hint)
         last_block.terminator.set_metadata("llvm.loop", identity)
-        with builder.if_then(builder.icmp_signed("<", whole, length)):
-            body(whole, self.first(builder.sub(length, whole)))
 
 
 def are_ordered(*arrays: Any) -> bool:

@@ -20,11 +20,11 @@ class Stepper:
         self,
         start: Callable[..., Any],
         parts: tuple[Component, ...],
-        size: int,
+        size: Any,
         rng: np.random.Generator,
         compiled: bool,
     ) -> None:
-        self._start, self._parts, self._size = start, parts, size
+        self._start, self.parts, self._size = start, parts, size
         self._rng, self._compiled = rng, compiled
         self._handle = self._prepared(start, size, rng)(size, rng)
 
@@ -32,18 +32,28 @@ class Stepper:
         """``function(*parts, handle, ...)``, ready for further arguments like the ``examples``."""
         return functools.partial(self._prepared(function, self._handle, *examples), self._handle)
 
+    def contents(self) -> Any:
+        """What the handle holds. Its arrays are the state's own, and the rest may be a copy."""
+        return Kernel(_contents, compiled=self._compiled)(self._handle)
+
+    def replace(self, contents: Any) -> None:
+        """Hold these contents, which have the same types. Earlier steps keep the old ones."""
+        self._handle = hold_like(self._handle, contents) if self._compiled else contents
+        self._rng = getattr(contents, "rng", self._rng)
+
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_handle": Kernel(_contents, compiled=self._compiled)(self._handle)}
+        return vars(self) | {"_handle": self.contents()}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         vars(self).update(copy.deepcopy(saved))
         if self._compiled:
-            like = Kernel(self._start, *self._parts)(self._size, np.random.default_rng(0))
-            self._handle = hold_like(like, self._handle)
+            contents = self._handle
+            self._handle = Kernel(self._start, *self.parts)(self._size, np.random.default_rng(0))
+            self.replace(contents)
 
     def _prepared(self, function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
-        call = Kernel(function, *self._parts, compiled=self._compiled).prepare(*examples)
-        return call if self._compiled else following_the_seed(call, self._parts, self._rng)
+        call = Kernel(function, *self.parts, compiled=self._compiled).prepare(*examples)
+        return call if self._compiled else following_the_seed(call, self.parts, self._rng)
 
 
 def _contents(handle: Any) -> Any:

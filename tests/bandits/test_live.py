@@ -149,10 +149,10 @@ def test_explore_then_commit_takes_turns_in_a_batch_and_waits_for_the_rewards():
 
 @pytest.mark.parametrize(
     ("policy", "arms"),
-    [(bandits.Exp3(0.1), 3), (Forward(bandits.Exp3(0.1)), 3), (bandits.KFailure(), None)],
+    [(bandits.SuccessiveRejects(), 3), (Forward(bandits.Exp3(0.1)), 3), (bandits.KFailure(), None)],
 )
 def test_a_policy_that_cannot_wait_says_so(policy, arms):
-    live = bandits.Live(policy, arms, compiled=False)
+    live = bandits.Live(policy, arms, horizon=99, compiled=False)
     arm = live.choose()
     with pytest.raises(sims.InputError, match="before it chooses again"):
         live.choose()

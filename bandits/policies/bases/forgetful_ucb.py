@@ -6,7 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from sims import Floats, State
+from bandits.policies.bases.chances import (
+    on_the_highest,
+)
+from sims import Flags, Floats, State
 from sims.numerics.maxima import random_argmax, with_padding
 
 
@@ -20,13 +23,20 @@ class Recent(State):
     arms: int  # those in play
 
     def most_promising(self, level: float, rng: Generator) -> int:
-        """The highest ``mean + sqrt(level / pulls)``; an arm with no pulls comes first."""
+        self._rate(level)
+        return random_argmax(self.indices, self.arms, rng)
+
+    def chances(self, level: float, offered: Flags) -> Floats:
+        self._rate(level)
+        return on_the_highest(self.indices, offered)
+
+    def _rate(self, level: float) -> None:
+        """Each index is ``mean + sqrt(level / pulls)``; an arm with no pulls comes first."""
         pulls, totals, indices = self.pulls, self.totals, self.indices
         for arm in range(self.arms):
             weight = 1 / max(pulls[arm], 1e-100)
             index = totals[arm] * weight + math.sqrt(level * weight)
             indices[arm] = index if pulls[arm] > 1e-100 else math.inf
-        return random_argmax(indices, self.arms, rng)
 
 
 def new_recent(arms: int) -> Recent:

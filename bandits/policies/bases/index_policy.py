@@ -8,15 +8,19 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.random import Generator
 
+from bandits.policies.bases.chances import (
+    on_the_highest,
+    untried_first,
+)
 from bandits.policies.bases.tallies import Tallies, new_tallies
 from bandits.policies.bases.untried import Untried, new_untried
 from bandits.protocol import Plan, Policy
 from bandits.shortcuts.declarations import check_defined, check_index
 from bandits.shortcuts.descent import Descent, Stack, reward_at
 from bandits.shortcuts.lead import Lead
-from bandits.shortcuts.shortlist import new_shortlist
+from bandits.shortcuts.shortlist import MEAN, PULLS, VARIANCE, new_shortlist
 from bandits.shortcuts.ties import new_ties
-from sims import Floats, State, compile_options
+from sims import Flags, Floats, Ints, State, compile_options
 from sims.plugins.promises import Promising
 
 _PROMISES = ("rises_with_t", "ignores_t", "is_monotone")
@@ -146,6 +150,27 @@ class IndexPolicy(Promising, Policy):
             variance = state.squares[arm] / count
         if not lead.lists.write(self, arm, lead.place, count, mean, variance):
             lead.until = -1
+
+    def choice_probabilities(self, state: IndexState, t: int, offered: Flags) -> Floats:
+        chances, has_untried = untried_first(state.tallies.pulls, offered)
+        if has_untried:
+            return chances
+        rows = state.lead.lists.copies[0]
+        for arm in range(len(offered)):
+            if offered[arm]:
+                pulls, mean, variance = rows[PULLS, arm], rows[MEAN, arm], rows[VARIANCE, arm]
+                chances[arm] = self.index(pulls, mean, variance, float(t))
+        return on_the_highest(chances, offered)
+
+    def carry_over(self, old: IndexState, new: IndexState, arms: Ints) -> None:
+        for place, arm in reversed(list(enumerate(arms))):
+            if pulls := int(old.tallies.pulls[arm]):
+                total, new.squares[place] = old.tallies.totals[arm], old.squares[arm]
+                self.learn(new, place, pulls, total, total * total / pulls, None)  # type: ignore[arg-type]
+
+    @property
+    def _takes_batches(self) -> bool:
+        return self.ignores_t
 
     def descend(
         self, state: IndexState, descent: Descent, first: int, t: int, room: int, rng: Generator

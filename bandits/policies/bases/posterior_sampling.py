@@ -6,10 +6,14 @@ from typing import Any, ClassVar
 
 from numpy.random import Generator
 
+from bandits.policies.bases.chances import (
+    untried_first,
+)
 from bandits.policies.bases.untried import Untried, new_untried
 from bandits.protocol import Plan, Policy
+from bandits.shortcuts.quadrature import chances_of_highest, new_normals
 from bandits.shortcuts.thinning import Thinning, new_thinning
-from sims import State
+from sims import Flags, Floats, Ints, State
 
 _POSTERIOR = ("draw", "log_kernel", "log_normaliser", "log_slope", "centre_and_spread")
 
@@ -61,6 +65,18 @@ class PosteriorSampling(Policy):
         """The posterior's mean and standard deviation."""
         raise NotImplementedError
 
+    def is_log_concave(self, pulls: float, total: float) -> bool:
+        return pulls >= self.pulls_needed
+
+    def laws(self, pulls: Floats, totals: Floats) -> Any:
+        """The arms' posteriors, for quadrature.py. These are normal."""
+        laws = new_normals(len(pulls))
+        for arm in range(len(pulls)):
+            if pulls[arm] >= self.pulls_needed:
+                centre, spread = self.centre_and_spread(pulls[arm], totals[arm])
+                laws.put(arm, centre, spread)
+        return laws
+
     @property
     def skips(self) -> bool:
         return not self.binding.rewards_can_be_negative
@@ -75,7 +91,7 @@ class PosteriorSampling(Policy):
     def plan(self, state: Beliefs, t: int, limit: int, rng: Generator) -> Plan:
         if self.pulls_needed and state.untried.left:
             return state.untried.pick(rng), 1, 0
-        arm, pulls = state.thinning.plan(self, t, limit, rng)
+        arm, pulls = state.thinning.plan(self, limit, rng)
         return arm, pulls, 0
 
     def learn(
@@ -84,3 +100,31 @@ class PosteriorSampling(Policy):
         if self.pulls_needed and state.thinning.pulls[arm] == 0:
             state.untried.remove(arm)
         state.thinning.learn(self, arm, pulls, total)
+
+    def choice_probabilities(self, state: Beliefs, t: int, offered: Flags) -> Floats:
+        pulls, totals = state.thinning.pulls, state.thinning.totals
+        chances, has_untried = untried_first(pulls, offered)
+        if self.pulls_needed and has_untried:
+            return chances
+        return chances_of_highest(self.laws(pulls, totals), offered)
+
+    def choose_among(self, state: Beliefs, t: int, offered: Flags, rng: Generator) -> int:
+        pulls, totals = state.thinning.pulls, state.thinning.totals
+        best, chosen = (False, -math.inf), 0
+        for arm in range(len(offered)):
+            if offered[arm]:
+                is_new = pulls[arm] < self.pulls_needed
+                draw = rng.random() if is_new else self.draw(pulls[arm], totals[arm], rng)
+                if (is_new, draw) > best:
+                    best, chosen = (is_new, draw), arm
+        return chosen
+
+    def carry_over(self, old: Beliefs, new: Beliefs, arms: Ints) -> None:
+        for place, arm in reversed(list(enumerate(arms))):
+            if pulls := int(old.thinning.pulls[arm]):
+                total = old.thinning.totals[arm]
+                PosteriorSampling.learn(self, new, place, pulls, total, total, None)  # type: ignore[arg-type]
+
+    @property
+    def _takes_batches(self) -> bool:
+        return True

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sims import Floats, InputError
+from sims.components import Floats
+from sims.errors import InputError
 from sims.tables.names import CODE, is_named
 
 if TYPE_CHECKING:
@@ -64,8 +65,13 @@ class Coding:
         return matrix
 
 
-def choose_coding(roles: "Roles", kept: Any = (), categorical: Any = ()) -> Coding:
-    """Give every free column a role. Ids, dates and free text are features only if ``kept``."""
+def choose_coding(
+    roles: "Roles", kept: Any = (), categorical: Any = (), if_none: str | None = ""
+) -> Coding:
+    """Give every free column a role. Ids, dates and free text are features only if ``kept``.
+
+    ``if_none`` is the advice where no column is a feature; None lets that pass.
+    """
     import pandas as pd
 
     from sims.tables.roles import UNFIT
@@ -97,11 +103,8 @@ def choose_coding(roles: "Roles", kept: Any = (), categorical: Any = ()) -> Codi
                 )
     if left_out:
         coding.notes.insert(0, f"Not used as features: {', '.join(left_out)}.")
-    if not coding.columns:
-        raise InputError(
-            " ".join(["No column can serve as a feature.", *coding.notes])
-            + " To learn from raw text, name its column with --text or text=, or pass it as X."
-        )
+    if not coding.columns and if_none is not None:
+        raise InputError(" ".join(["No column can serve as a feature.", *coding.notes, if_none]))
     return coding
 
 

@@ -1,0 +1,1 @@
+"""The bandit family's subcommands."""

@@ -1,0 +1,1 @@
+"""Rounds with a context, and rewards that come late."""

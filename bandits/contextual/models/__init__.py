@@ -1,0 +1,1 @@
+"""What a contextual policy predicts rewards with."""

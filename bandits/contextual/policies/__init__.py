@@ -1,0 +1,1 @@
+"""Contextual policies, one a file."""

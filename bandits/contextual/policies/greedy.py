@@ -1,0 +1,20 @@
+from dataclasses import dataclass
+from typing import Any
+
+from bandits.contextual.policies.bases import OnAnyModel
+from bandits.contextual.protocol import Context
+from bandits.policies.bases.chances import on_the_highest
+from sims import Floats
+
+
+@dataclass(frozen=True)
+class ContextualGreedy(OnAnyModel):
+    """Pull the arm with the highest prediction of ``model``; ties fall at random.
+
+    Varied contexts do the exploring, so this is a strong baseline. It has no general guarantee.
+
+    Bastani, Bayati and Khosravi (2021), Management Science 67(3).
+    """
+
+    def choice_probabilities(self, state: Any, context: Context, t: int) -> Floats:
+        return on_the_highest(self.model.predict(state, context), context.offered)

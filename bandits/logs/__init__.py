@@ -1,0 +1,1 @@
+"""What a log of past choices says of another policy."""

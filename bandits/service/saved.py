@@ -1,0 +1,102 @@
+"""A live policy's file: its terms, its arms and its state."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from bandits.problems.rewards import Bernoulli, Rewards
+from bandits.service.steps import Steps
+from bandits.service.terms import Terms
+from sims import Component, InputError
+from sims.components import held_by, parameters, parts_of, shown
+from sims.plugins.origins import is_plugin
+from sims.results.saved_states import decoded, encoded, has_shape_of
+
+FORMAT, VERSION = "regretlab live policy", 1
+
+
+@dataclass(frozen=True)
+class StatedRewards(Rewards):
+    """All that a policy is told of a law."""
+
+    name: str
+    least: Any
+    most: Any
+    sd: float | None
+
+    @property
+    def label(self) -> str:
+        return self.name
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self.least, self.most
+
+    @property
+    def noise(self) -> float | None:
+        return self.sd
+
+
+def stated(terms: Terms) -> dict[str, Any]:
+    law = terms.rewards
+    return {
+        "policy": type(terms.policy).__name__,
+        "parameters": _parameters(terms.policy),
+        "horizon": terms.horizon,
+        "rewards": None if law.is_bernoulli else [law.label, law.low, law.high, law.noise],
+        "features": terms.features,
+        "feature names": encoded(terms.feature_names),
+        "arm features": terms.arm_features,
+    }
+
+
+def terms_from(saved: dict[str, Any], policy: Any, compiled: bool | None) -> Terms:
+    """Parameters that a later version has added are not compared."""
+    ours, theirs = _parameters(policy), saved["parameters"]
+    if type(policy).__name__ != saved["policy"] or not theirs.items() <= ours.items():
+        settings = ", ".join(f"{name}={value}" for name, value in theirs.items())
+        raise InputError(f"it holds {saved['policy']}({settings}), and not {policy.label}")
+    rewards = StatedRewards(*saved["rewards"]) if saved["rewards"] else Bernoulli()
+    features = saved["features"], decoded(saved["feature names"], None), saved["arm features"]
+    return Terms(policy, saved["horizon"], rewards, *features, compiled)
+
+
+def state_of(steps: Steps) -> Any:
+    """Without the last context, which may be somebody's personal data."""
+    play = steps.play
+    return encoded([play.state, play.rng, play.t, _own_attributes(steps)])
+
+
+def restore(steps: Steps, tree: Any) -> None:
+    """``steps`` is new."""
+    play = steps.play
+    state, play.rng, play.t, attributes = decoded(tree, [play.state, _own_attributes(steps)])
+    if (steps.is_compiled or not _plugins(steps)) and not has_shape_of(state, play.state):
+        raise InputError("its state does not fit this policy")
+    play.state = state
+    for part, values in zip(_plugins(steps), attributes, strict=True):
+        vars(part).update(values)
+    steps.play = play
+
+
+def _plugins(steps: Steps) -> list[Component]:
+    return [part for part in parts_of(steps.policy) if is_plugin(type(part))]
+
+
+def _own_attributes(steps: Steps) -> list[dict[str, Any]]:
+    """What plug-ins keep on themselves."""
+    return [
+        {name: v for name, v in vars(part).items() if not (held_by(v) or callable(v))}
+        for part in _plugins(steps)
+    ]
+
+
+def _parameters(policy: Component, prefix: str = "") -> dict[str, str]:
+    found = {}
+    for name, value in parameters(policy).items():
+        if isinstance(value, Component):
+            found |= {prefix + name: type(value).__name__} | _parameters(value, f"{prefix}{name}.")
+        elif (
+            value is None or isinstance(value, int | float | str | tuple | list) or callable(value)
+        ):
+            found[prefix + name] = repr(value) if isinstance(value, float) else shown(value)
+    return found
