@@ -229,7 +229,7 @@ class Live:
         with self._lock:
             roster, label = self._roster, self._terms.policy.label
             try:
-                counts = self.pulls, self._last, self._awaited, roster.drawn, self._is_infinite
+                counts = self.pulls, int(self._last), self._awaited, roster.drawn, self._is_infinite
                 body = saved.stated(self._terms) | {
                     "arms": encoded([roster.names, sorted(roster.retired, key=repr)]),
                     "counts": counts,

@@ -9,6 +9,8 @@ import numpy as np
 
 from sims import Floats
 
+HIGHEST_GUESS = 1.0  # the proof needs no term to fall more than 1 below its guess
+
 
 def confidence_sequence(
     rewards: Floats, weights: Floats, bounds: tuple[float, float]
@@ -23,7 +25,7 @@ def _lower_end(terms: Floats) -> float:
     from scipy import optimize, special
 
     rows, total = len(terms), terms.sum()
-    guesses = np.minimum((0.5 + terms.cumsum() - terms) / np.arange(1, rows + 1), 1)
+    guesses = np.minimum((0.5 + terms.cumsum() - terms) / np.arange(1, rows + 1), HIGHEST_GUESS)
     spread = np.square(terms - guesses).sum()
 
     def excess(mean: float) -> float:

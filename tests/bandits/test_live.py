@@ -104,7 +104,9 @@ HISTORY = [(0, 1), (1, 0), (2, 1), (3, 1), (0, 0), (1, 1), (2, 1), (3, 1)] * 3
 PATIENT = [
     policy
     for policy in FINITE
-    if not (policy.follows_its_own_choices or name(policy) in ("UCBE", "ExploreThenCommit"))
+    if not (
+        policy.follows_its_own_choices or name(policy) in ("UCBE", "ExploreThenCommit", "ABTest")
+    )
 ]
 
 

@@ -23,6 +23,7 @@ KEPT = ROOT / ".benchmarks"
 PAGE = ROOT / "docs" / "performance.md"
 FAMILIES = {
     "bandits": "Bandits",
+    "contextual": "Contextual bandits and logs",
     "experts": "Experts",
     "active": "Active learning",
     "ranking": "Ranking",

@@ -11,6 +11,8 @@ from bandits.setting import Setting
 from sims import Floats, Ints, State, compile_options, derived
 from sims.numerics.exponentials import logistic
 
+_WIDEST = 10.0  # of the variance that one feature gives the log-odds
+
 
 @dataclass
 class Beliefs(State):
@@ -22,6 +24,13 @@ class Beliefs(State):
     def moments(self, row: int, features: Floats) -> tuple[float, float]:
         """The mean and variance of the weights times the features."""
         return _moments(self.means[row], self.variances[row], features)
+
+    def temper(self, row: int, features: Floats) -> None:
+        """A vast feature would make the first rewards look like certainty."""
+        variances = self.variances[row]
+        for k in range(len(features)):
+            if variances[k] * features[k] * features[k] > _WIDEST:
+                variances[k] = _WIDEST / (features[k] * features[k])
 
     def move(self, row: int, features: Floats, step: float, curvature: float) -> None:
         means, variances = self.means[row], self.variances[row]
@@ -42,7 +51,8 @@ class LogisticModel(RewardModel):
     """Each arm has its own weights on the context, and all share those on the arms' features.
 
     A weight starts as N(0, 1 / ``penalty``). After each reward the means move to the posterior's
-    mode, and each precision grows by ``x² p (1 - p)``.
+    mode, and each precision grows by ``x² p (1 - p)``. A precision under ``x² / 10`` is first
+    raised to that.
 
     Chapelle and Li (2011), Advances in Neural Information Processing Systems 24, algorithm 3.
     """
@@ -70,6 +80,8 @@ class LogisticModel(RewardModel):
         self, state: Weights, context: Context, arm: int, reward: float, weight: float
     ) -> None:
         self.check(state, context, arm)
+        state.own.temper(arm, context.features)
+        state.shared.temper(0, context.arm_features[arm])
         mean, variance = self._log_odds(state, context, arm)
         mode = _mode(mean, weight * variance, reward)
         chance, rest = logistic(mode), logistic(-mode)

@@ -8,24 +8,28 @@ from pydantic import Field
 
 from bandits.contextual.policies.bases import OnAnyModel
 from bandits.contextual.protocol import Context, ContextualPolicy
-from bandits.policies.bases.chances import normalised, on_the_highest
+from bandits.policies.bases.chances import normalised, on_the_highest, untried_first
 from bandits.setting import Setting
 from sims import Floats, Ints, State
-from sims.numerics.draws import GOLDEN, draw_below, draw_weighted, mixed
+from sims.numerics.draws import draw_below, draw_weighted
 from sims.numerics.vectors import add
+
+_MULTIPLIER, _MODULUS = 48_271, 2**31 - 1  # Park, Miller and Stockmeyer (1993)
 
 
 @dataclass
 class Bag(State):
     fits: list[Any]
-    counter: int = 0
+    pulls: Floats  # copies by arms
+    word: int = 1  # ``update`` is passed no generator, so each choice seeds this small one
 
 
 @dataclass(frozen=True)
 class Bagging(OnAnyModel):
     """Follow one of several copies of ``model``, each of which learns a row Poisson(1) times.
 
-    So an arm's probability is its share of the votes of the ``size`` copies.
+    So an arm's probability is its share of the votes of the ``size`` copies. A copy votes first
+    for the arms that it has learnt nothing of.
 
     Eckles and Kaptein (2014), arXiv:1410.4009.
     """
@@ -38,37 +42,41 @@ class Bagging(OnAnyModel):
         return ready
 
     def start(self, arms: int, features: int) -> Bag:
-        return Bag([self.model.start(arms, features) for _ in range(self.size)])
+        fits = [self.model.start(arms, features) for _ in range(self.size)]
+        return Bag(fits, np.zeros((self.size, arms)))
 
     def choose(self, state: Bag, context: Context, t: int, rng: Generator) -> int:
-        state.counter = draw_below(2**53, rng)
-        return draw_weighted(self._votes(state.fits[draw_below(self.size, rng)], context), rng)
+        state.word = 1 + draw_below(_MODULUS - 1, rng)
+        return draw_weighted(self._votes(state, draw_below(self.size, rng), context), rng)
 
     def update(self, state: Bag, context: Context, arm: int, reward: float) -> None:
-        for fit in state.fits:
-            state.counter += 1
-            times = _poisson(state.counter)
+        for copy in range(self.size):
+            state.word = state.word * _MULTIPLIER % _MODULUS
+            times = _poisson(state.word / _MODULUS)
             if times:
-                self.model.learn(fit, context, arm, reward, float(times))
+                self.model.learn(state.fits[copy], context, arm, reward, float(times))
+                state.pulls[copy, arm] += times
 
     def choice_probabilities(self, state: Bag, context: Context, t: int) -> Floats:
         votes = np.zeros(len(context.offered))
-        for fit in state.fits:
-            add(votes, self._votes(fit, context))
+        for copy in range(self.size):
+            add(votes, self._votes(state, copy, context))
         return normalised(votes)
 
     def carry_over(self, old: Bag, new: Bag, arms: Ints) -> None:
+        new.pulls[:, : len(arms)], new.word = old.pulls[:, arms], old.word
         for before, after in zip(old.fits, new.fits, strict=True):
             self.model.carry_over(before, after, arms)
 
-    def _votes(self, fit: Any, context: Context) -> Floats:
-        return on_the_highest(self.model.predict(fit, context), context.offered)
+    def _votes(self, state: Bag, copy: int, context: Context) -> Floats:
+        votes, has_untried = untried_first(state.pulls[copy], context.offered)
+        if has_untried:
+            return votes
+        return on_the_highest(self.model.predict(state.fits[copy], context), context.offered)
 
 
-def _poisson(counter: int) -> int:
-    """A Poisson(1) number from a counter, since ``update`` has no generator."""
-    uniform = np.int64(mixed(np.uint64(counter) * GOLDEN) >> np.uint64(11)) * 2.0**-53
+def _poisson(uniform: float) -> int:
     times, chance = 0, math.exp(-1)
-    while uniform > chance and times < 20:
+    while uniform > chance:
         times, uniform, chance = times + 1, uniform - chance, chance / (times + 1)
     return times

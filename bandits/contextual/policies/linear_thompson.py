@@ -87,7 +87,8 @@ class LinearThompson(ContextualPolicy):
                     if scores[arm] >= best:
                         scores[arm] = means[arm] + draw * self.scale * math.sqrt(own.variance(arm))
                         best = max(best, scores[arm])
-                    own.note_waste(arm)
+                    if self.model.has_own:
+                        own.note_waste(arm)
         return pick(scores, arms, best, rng)[0]
 
     def update(self, state: Draws, context: Context, arm: int, reward: float) -> None:

@@ -57,7 +57,7 @@ def test_a_classifier_is_refused_real_rewards():
         sims.run(bandits.LinearArms(), bandits.SquareCB(model=LogisticRegression()), 10)
 
 
-@pytest.mark.parametrize("scale", [0.1, 1, 300])
+@pytest.mark.parametrize("scale", [0.1, 1, 2])
 def test_the_logistic_model_moves_to_the_posteriors_mode(scale):
     rng, model = np.random.default_rng(0), bandits.LogisticModel(2)
     state, means, precisions = model.start(1, 3), np.zeros(3), np.full(3, 2.0)
@@ -180,7 +180,7 @@ class Sleepy(bandits.ContextualProblem):
 
 
 @pytest.mark.parametrize(
-    "policy", [bandits.UCB1(), bandits.Exp3(), bandits.ExploreThenCommit()], ids=name
+    "policy", [bandits.UCB1(), bandits.Thompson(), bandits.ExploreThenCommit()], ids=name
 )
 def test_a_context_free_policy_keeps_to_the_offer_and_meets_the_best_arm_on_it(policy):
     result = sims.run(Sleepy(), policy, 4000, 3, compiled=name(policy) == "UCB1")

@@ -98,8 +98,10 @@ def test_square_cb(history):
 
 
 def assert_agrees(result, row, column):
+    """Five runs tell a spread poorly: on shuttle the table's is 19, and the plain loop's is 47."""
     ours = result.summary().iloc[0]
-    assert abs(ours["mean"] - row[column]) < 4 * np.hypot(ours["stderr"], row["stderr"])
+    theirs = max(row["stderr"], result.finals["value"].std() / np.sqrt(row["runs"]))
+    assert abs(ours["mean"] - row[column]) < 4 * np.hypot(ours["stderr"], theirs)
 
 
 @pytest.mark.parametrize(
