@@ -58,7 +58,7 @@ def evaluate(
     if options:
         raise InputError(f"{next(iter(options))} is no option of evaluate on lists of numbers")
     rewards, least, most = _column("rewards", rewards, None)
-    logged = _column("logged", logged, len(rewards), (1e-100, 1), "a probability in (0, 1]")[0]
+    logged = _column("logged", logged, len(rewards), (1e-50, 1), "a probability in (0, 1]")[0]
     target = _column("target", target, len(rewards), (0, 1), "a probability in [0, 1]")[0]
     model = None
     if predicted is not None or expected is not None:

@@ -1,14 +1,18 @@
 """The sums over a log that all the estimates and their standard errors are made of."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from sims import Floats
+from sims import Floats, compile_options
+from sims.compiling.accelerated import accelerated
+from sims.compiling.kernels import uncompiled_if
+from sims.compiling.primitives import read_only
 
 # A row has reward r and weight w. A model predicts q for its arm, and d on average for the target.
 ONE, WEIGHT, WEIGHTED, DIRECT, CORRECTION = range(5)  # 1, w, w (r - c), d - c, w (r - q)
-_CHUNK = 16_384  # rows, which stay in the processor's cache
+_FEW_ROWS = 1000  # are summed as plain Python
 
 
 @dataclass
@@ -37,31 +41,62 @@ def summed(
     rewards: Floats, logged: Floats, target: Floats, model: tuple[Floats, Floats] | None, cap: float
 ) -> Sums:
     """``model`` is each row's q and d."""
-    centre, count = float(rewards[0]), 3 if model is None else 5
-    sums = Sums(np.zeros((5, 5)), centre, 0.0, 0.0, 0.0, 0.0, centre)
-    buffer = np.ones((count, min(_CHUNK, len(rewards))))
-    for first in range(0, len(rewards), _CHUNK):
-        rows = slice(first, first + _CHUNK)
-        paid = rewards[rows]
-        terms = buffer[:, : len(paid)]
-        weights = np.divide(target[rows], logged[rows], out=terms[WEIGHT])
-        np.subtract(paid, centre, out=terms[WEIGHTED])
-        terms[WEIGHTED] *= weights
-        sums.largest_weight = max(sums.largest_weight, largest := weights.max())
-        heavy = np.flatnonzero(weights > cap) if largest > cap else slice(0)
-        sums.clipped -= (weights[heavy] - cap) @ paid[heavy]
-        if model is not None:
-            np.subtract(model[1][rows], centre, out=terms[DIRECT])
-            corrections = np.subtract(paid, model[0][rows], out=terms[CORRECTION])
-            corrections *= weights
-            sums.switched -= corrections[heavy].sum()
-            sums.shrunk += corrections @ (1 / (1 + np.square(weights / cap)))
-        for i in range(count):
-            for j in range(i + 1):
-                sums.products[i, j] += terms[i] @ terms[j] if i else len(paid)
-    sums.products += np.tril(sums.products, -1).T
-    sums.clipped += sums.products[ONE, WEIGHTED] + centre * sums.products[ONE, WEIGHT]
-    sums.switched += sums.products[ONE, CORRECTION]
-    if model is not None:
-        sums.mean_prediction = float(model[0].mean())
-    return sums
+    centre, rows = float(rewards[0]), len(rewards)
+    columns = (
+        read_only(np.ascontiguousarray(each)) for each in (rewards, logged, target, *(model or ()))
+    )
+    rewards, logged, target, predicted, expected = [*columns, None, None][:5]  # type: ignore[assignment]
+    with uncompiled_if(rows <= _FEW_ROWS):
+        pairs, others = _one_pass(rewards, logged, target, predicted, expected, centre, float(cap))
+    products = np.zeros((5, 5))
+    products[np.tril_indices(5)] = rows, *pairs
+    products += np.tril(products, -1).T
+    clipped, switched, shrunk, largest, predictions = others
+    return Sums(products, centre, clipped, switched, shrunk, largest, predictions / rows)
+
+
+@accelerated
+def _one_pass(
+    rewards: Floats,
+    logged: Floats,
+    target: Floats,
+    predicted: Floats | None,
+    expected: Floats | None,
+    centre: float,
+    cap: float,
+) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    return _reordered(rewards, logged, target, predicted, expected, centre, cap)
+
+
+@compile_options(fastmath={"reassoc"})
+def _reordered(
+    rewards: Floats,
+    logged: Floats,
+    target: Floats,
+    predicted: Any,
+    expected: Any,
+    centre: float,
+    cap: float,
+) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    w1 = ww = x1 = xw = xx = d1 = dw = dx = dd = e1 = ew = ex = ed = ee = 0.0
+    clipped, switched, shrunk, largest, predictions = 0.0, 0.0, 0.0, 0, 0.0
+    for row in range(len(rewards)):
+        w = target[row] / logged[row]
+        x = w * _less(rewards[row], centre)
+        w1, ww, x1, xw, xx = w1 + w, ww + w * w, x1 + x, xw + x * w, xx + x * x
+        clipped += (w if w < cap else cap) * rewards[row]
+        largest = max(largest, int(np.float64(w).view(np.int64)))  # bits are ordered as weights are
+        if predicted is not None:
+            d, e = _less(expected[row], centre), w * _less(rewards[row], predicted[row])
+            d1, dw, dx, dd = d1 + d, dw + d * w, dx + d * x, dd + d * d
+            e1, ew, ex, ed, ee = e1 + e, ew + e * w, ex + e * x, ed + e * d, ee + e * e
+            switched += e if w <= cap else 0.0
+            shrunk += e * (cap * cap / (cap * cap + w * w))
+            predictions += predicted[row]
+    others = clipped, switched, shrunk, np.int64(largest).view(np.float64), predictions
+    return (w1, ww, x1, xw, xx, d1, dw, dx, dd, e1, ew, ex, ed, ee), others
+
+
+def _less(value: float, other: float) -> float:
+    """Apart from the sums, so that it is not reordered with them and its digits are kept."""
+    return value - other

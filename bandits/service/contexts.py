@@ -1,5 +1,6 @@
 """Check what a user says of a round, and put it where the policy will see it."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -37,6 +38,8 @@ def show_features(context: Context, given: Any, names: list[Any] | None) -> None
 def show_arm_features(context: Context, given: Any, roster: Roster) -> None:
     """``given`` has a row for each arm, or is a dict with one for each arm on offer."""
     table, width = context.arm_features, context.arm_features.shape[1]
+    if given is None and not width:
+        return
     if (given is None) != (width == 0):
         raise InputError(
             f"this policy needs arm_features, {width} for each arm"
@@ -58,7 +61,7 @@ def show_arm_features(context: Context, given: Any, roster: Roster) -> None:
 
 def show_offer(context: Context, among: Any, roster: Roster) -> bool:
     """Says whether any arm is left out."""
-    context.offered[:] = among is None
+    context.offered.fill(among is None)
     if among is None:
         return False
     if isinstance(among, str) or not isinstance(among, Iterable):
@@ -75,6 +78,8 @@ def copy_of(context: Context) -> Context:
 
 
 def _in_order(given: Any, names: list[Any] | None) -> Any:
+    if type(given) is np.ndarray:
+        return given
     if hasattr(given, "iloc") and given.ndim == 2 and len(given) == 1:
         given = given.iloc[0]
     if isinstance(given, dict) and names is None:
@@ -94,10 +99,15 @@ def _numbers(what: str, given: Any, shape: tuple[int, ...]) -> Floats:
     if values.shape != shape and values.squeeze().shape != tuple(n for n in shape if n > 1):
         wanted, found = (" by ".join(map(str, each or [1])) for each in (shape, values.shape))
         raise InputError(f"{what} should have {wanted} numbers, not {found}")
-    if not np.abs(values).max() <= LARGEST:
+    if not (_is_short(values) or np.abs(values).max() <= LARGEST):
         place = int(np.argmin(np.abs(values) <= LARGEST))
         raise InputError(
             f"{what} has {values.flat[place]:g} at place {place}: features should be finite, "
             "and within ±1e100"
         )
-    return values.reshape(shape)
+    return values if values.shape == shape else values.reshape(shape)
+
+
+def _is_short(values: Floats) -> bool:
+    """A quick way to pass a usual context."""
+    return values.ndim == 1 and len(values) < 50 and math.hypot(*values.tolist()) <= LARGEST

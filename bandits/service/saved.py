@@ -61,7 +61,6 @@ def terms_from(saved: dict[str, Any], policy: Any, compiled: bool | None) -> Ter
 
 
 def state_of(steps: Steps) -> Any:
-    """Without the last context, which may be somebody's personal data."""
     play = steps.play
     return encoded([play.state, play.rng, play.t, _own_attributes(steps)])
 

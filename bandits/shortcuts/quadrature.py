@@ -14,6 +14,7 @@ from numpy.polynomial import legendre
 
 from bandits.policies.bases.chances import normalised
 from sims import Flags, Floats, State, compile_options
+from sims.compiling.fingerprints import constant
 from sims.numerics.exponentials import exp
 
 _SIZE = 8
@@ -27,11 +28,11 @@ def _rule() -> tuple[Floats, Floats, Floats]:
     return (
         (nodes + 1) / 2,
         weights / 2,
-        np.ascontiguousarray(-legendre.legval(nodes, integrals) / 2),
+        (-legendre.legval(nodes, integrals) / 2),
     )
 
 
-_NODES, _WEIGHTS, _ABOVE = _rule()
+_NODES, _WEIGHTS, _ABOVE = map(constant, _rule())
 
 
 class Laws(Protocol):

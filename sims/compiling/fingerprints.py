@@ -130,7 +130,7 @@ class Fingerprint:
             self._write(len(value))
             for item in value:
                 self._add_outer(item)
-        elif isinstance(value, _UNCHANGING):
+        elif isinstance(value, _UNCHANGING) or _is_constant(value):
             self._add(value)
         else:
             self._has_mutables = True
@@ -170,6 +170,19 @@ class Fingerprint:
             self._write(uuid.uuid4())
 
 
+def constant(array: Any) -> Any:
+    """A copy that nothing can write to, so that code which reads it need not be hashed again."""
+    return np.ndarray(array.shape, array.dtype, array.tobytes())
+
+
+def _is_constant(value: Any) -> bool:
+    return (
+        isinstance(value, np.ndarray)
+        and isinstance(value.base, bytes)
+        and not value.flags.writeable
+    )
+
+
 def code_fingerprint(*code: Any) -> Fingerprint:
     """The fingerprint of functions, classes and names, hashed again only if something changed."""
     slot = _remembered(code)
@@ -188,13 +201,13 @@ def described(code: CodeType) -> tuple[str, frozenset[str]]:
     # Kept by identity: code objects that differ only in a constant's type can compare equal.
     if id(code) not in _DESCRIPTIONS:
         names, constants = set(code.co_names), []
-        for constant in code.co_consts:
-            if isinstance(constant, CodeType):
-                constant, inner = described(constant)
+        for value in code.co_consts:
+            if isinstance(value, CodeType):
+                value, inner = described(value)
                 names |= inner
-            elif isinstance(constant, frozenset):
-                constant = sorted(map(repr, constant))
-            constants.append(constant)
+            elif isinstance(value, frozenset):
+                value = sorted(map(repr, value))
+            constants.append(value)
         parts = (code.co_code, code.co_exceptiontable, code.co_names, code.co_varnames, constants)
         text = hashlib.sha256(repr((*parts, code.co_argcount)).encode()).hexdigest()
         _DESCRIPTIONS[id(code)] = (code, text, frozenset(names))

@@ -8,6 +8,9 @@ from numba.extending import intrinsic
 from sims.compiling.marks import compiled_as
 from sims.components import Floats, Ints
 from sims.numerics.simd import LANES, Lanes, are_ordered, is_writable
+from sims.numerics.vectors import add_scaled, dot
+
+_WIDE, _LARGE = 64, 2000  # past both, a matrix is read in order, and not in strips
 
 
 def padded(count: int) -> int:
@@ -26,17 +29,28 @@ def _mix_rows(
 
         def mix(column: Any, vectors: int) -> None:
             columns = [builder.add(column, whole(k * LANES)) for k in range(vectors)]
-            totals = [cgutils.alloca_once_value(builder, lanes.constant(0.0)) for _ in columns]
+            # Odd and even rows have their own totals, so that fewer additions wait for others.
+            evens, odds = (
+                [cgutils.alloca_once_value(builder, lanes.constant(0.0)) for _ in columns]
+                for _ in range(2)
+            )
 
-            def add_row(k: Any) -> None:
+            def add_row(k: Any, totals: list[Any]) -> None:
                 factor = lanes.repeated(builder.load(lanes.address(factors, args[0], k)))
                 offset = builder.mul(builder.load(lanes.address(rows, args[1], k)), width)
                 for at, total in zip(columns, totals, strict=True):
                     terms = lanes.load(builder.gep(source, [offset]), at, None), builder.load(total)
                     builder.store(lanes.multiply_add(factor, *terms), total)
 
-            lanes.steps(args[2], 1, add_row)
-            for at, total in zip(columns, map(builder.load, totals), strict=True):
+            def add_pair(k: Any) -> None:
+                add_row(k, evens)
+                add_row(builder.add(k, whole(1)), odds)
+
+            lanes.steps(paired := builder.and_(args[2], whole(-2)), 2, add_pair)
+            with builder.if_then(builder.icmp_signed("<", paired, args[2])):
+                add_row(paired, evens)
+            for at, even, odd in zip(columns, evens, odds, strict=True):
+                total = builder.fadd(builder.load(even), builder.load(odd))
                 lanes.store(total, target, at, None)
                 builder.store(lanes.multiply_add(total, total, builder.load(squares)), squares)
 
@@ -51,7 +65,20 @@ def _mix_rows(
     return (signature, generate) if are_ordered(factors, matrix) and is_writable(mixed) else None
 
 
-@compiled_as(_mix_rows)
+def _mix_by_width(
+    factors: Floats, rows: Ints, count: int, matrix: Floats, start: int, mixed: Floats
+) -> float:
+    if len(mixed) <= _WIDE or count * len(mixed) < _LARGE:
+        return _mix_rows(factors, rows, count, matrix, start, mixed)  # type: ignore[no-any-return]
+    width = len(mixed)
+    for k in range(width):
+        mixed[k] = 0.0
+    for k in range(count):
+        add_scaled(factors[k], matrix, start + rows[k] * width, mixed, 0, width)
+    return dot(mixed, mixed)
+
+
+@compiled_as(_mix_by_width)
 def mix_rows(
     factors: Floats, rows: Ints, count: int, matrix: Floats, start: int, mixed: Floats
 ) -> float:
@@ -96,6 +123,9 @@ def _reflect_rows(
                 for row, factor in zip(rows, factors, strict=True):
                     total = lanes.multiply_add(factor, shared, lanes.load(row, at, None))
                     lanes.store(total, row, at, None)
+                    lanes.prefetch(
+                        builder.gep(row, [builder.add(at, builder.mul(width, whole(4)))])
+                    )
 
             lanes.steps(width, LANES, add)
 

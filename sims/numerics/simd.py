@@ -61,12 +61,15 @@ class Lanes:
             values = self.builder.load(source, align=4)
             if kind != self.doubles:
                 # Single precision means a large table, read in order: this doubles its speed.
-                ahead = self.builder.gep(source, [at.type(_STEPS_AHEAD)])
-                self.call("llvm.prefetch.p0", ir.VoidType(), ahead, *map(ir.IntType(32), (0, 3, 1)))
+                self.prefetch(self.builder.gep(source, [at.type(_STEPS_AHEAD)]))
         else:
             name = f"llvm.masked.load.v{self.width}{kind.element.intrinsic_name}.p0"
             values = self.call(name, kind, source, ir.IntType(32)(4), mask, kind(None))
         return values if kind == self.doubles else self.builder.fpext(values, self.doubles)
+
+    def prefetch(self, address: Any) -> None:
+        address = self.builder.bitcast(address, ir.DoubleType().as_pointer())
+        self.call("llvm.prefetch.p0", ir.VoidType(), address, *map(ir.IntType(32), (0, 3, 1)))
 
     def store(self, values: Any, address: Any, at: Any, mask: Any) -> None:
         target = self.builder.bitcast(self.builder.gep(address, [at]), self.doubles.as_pointer())

@@ -70,10 +70,13 @@ class LinearModel(RewardModel):
 
     def predict(self, state: Regressions, context: Context) -> Floats:
         """Padded, and -inf for an arm that is not on offer."""
-        self._show(state, context, 0)
+        self._check(state, context, 0)
+        if self.has_own:
+            state.own.show(context.features)
         state.own.predict()
         means, arms = state.own.means, len(context.offered)
         if self.has_shared:
+            state.own.predicted_at = 0  # ``means`` are no longer its own
             for arm in range(arms):
                 if context.offered[arm]:
                     means[arm] += dot(self._leftover(state, context, arm), state.shared_weights)
@@ -91,24 +94,26 @@ class LinearModel(RewardModel):
         return math.sqrt(variance)
 
     def widest(self, state: Regressions, arm: int) -> float:
-        """A cheap upper bound on ``width``."""
+        """A cheap upper bound on ``width``, once the context has been measured."""
         own = state.own.norms[arm] * state.own.length
         if self.has_shared:
             leftover = state.leftovers[arm]
             return math.sqrt(own * own + state.shared.norms[0] ** 2 * dot(leftover, leftover))
         return float(own)
 
-    def note_waste(self, state: Regressions, arm: int) -> None:
+    def note_waste(self, state: Regressions, arm: int, times: int) -> None:
         if self.has_own:
-            state.own.note_waste(arm)
+            state.own.note_waste(arm, times)
         if self.has_shared:
-            state.shared.note_waste(0)
+            state.shared.note_waste(0, times)
 
     def learn(
         self, state: Regressions, context: Context, arm: int, reward: float, weight: float
     ) -> None:
         own, shared = state.own, state.shared
-        self._show(state, context, arm)
+        self._check(state, context, arm)
+        if self.has_own:
+            own.show_again(context.features)
         error = reward - own.mean(arm)
         noise = own.learn(arm, error, 1 / weight)
         if self.keeps_growths:
@@ -128,11 +133,9 @@ class LinearModel(RewardModel):
         new.shared, new.shared_weights = old.shared, old.shared_weights
         new.links[: len(arms)] = old.links[arms]
 
-    def _show(self, state: Regressions, context: Context, arm: int) -> None:
+    def _check(self, state: Regressions, context: Context, arm: int) -> None:
         features = len(state.own.gains) if self.has_own else len(context.features)
         check_sizes(context, len(state.own.norms), features, self.arm_features, arm)
-        if self.has_own:
-            state.own.show(context.features)
 
     def _leftover(self, state: Regressions, context: Context, arm: int) -> Floats:
         own, size = state.own, self.arm_features

@@ -15,7 +15,7 @@ from sims.numerics.maxima import with_padding
 from sims.numerics.memory import zeros
 from sims.numerics.padded import mix_rows, padded, reflect_rows
 from sims.numerics.selection import first_numbers
-from sims.numerics.vectors import copy
+from sims.numerics.vectors import copy, dot
 
 _MARGIN = 1 + 1e-9  # so that rounding cannot put a width above its bound
 _GROWTH = 1.25  # of a model's rows, between renewals of its bound
@@ -32,30 +32,51 @@ class Ridges(State):
     rows_learnt: Floats
     renewed_at: Floats
     credits: Floats  # the work that looser bounds have cost, less what a renewal must save
+    row: Floats
     values: Floats  # the row's numbers that are not 0
     places: Ints
     means: Floats  # padded
-    rooted: Floats  # Sᵀx
+    rooted: Floats  # Sᵀx, by model
+    variances: Floats
+    stamps: Ints  # ``changes``, when those two were worked out
     gains: Floats  # S Sᵀx
+    changes: int = 1  # of the row or the models
+    predicted_at: int = 0
     count: int = 0
     length: float = 0.0  # of the row
 
     def show(self, row: Floats) -> None:
-        values, places, count, squares = self.values, self.places, 0, 0.0
+        values, places, count = self.values, self.places, 0
         for k in range(len(row)):
-            values[np.uint64(count)], places[np.uint64(count)] = row[k], k
+            self.row[k] = values[np.uint64(count)] = row[k]
+            places[np.uint64(count)] = k
             count += int(row[k] != 0)
-            squares += row[k] * row[k]
-        self.count, self.length = count, math.sqrt(squares)
+        self.count, self.changes = count, self.changes + 1
+
+    def show_again(self, row: Floats) -> None:
+        """Where a reward comes at once, what was worked out for its choice still holds."""
+        differs = False
+        for k in range(len(row)):
+            differs |= row[k] != self.row[k]
+        if differs:
+            self.show(row)
+
+    def measure(self) -> float:
+        """Set and give ``length``."""
+        self.length = math.sqrt(dot(self.row, self.row))
+        return self.length
 
     def predict(self) -> None:
         """Fill ``means``."""
         mix_rows(self.values, self.places, self.count, self.weights, 0, self.padded_means())
+        self.predicted_at = self.changes
 
     def padded_means(self) -> Floats:
         return self.means[: padded(len(self.norms))]
 
     def mean(self, model: int) -> float:
+        if self.predicted_at == self.changes and self.means[model] > -math.inf:
+            return float(self.means[model])
         total, width = 0.0, padded(len(self.norms))
         for k in range(self.count):
             total += self.values[k] * self.weights[np.uint64(self.places[k] * width + model)]
@@ -63,8 +84,10 @@ class Ridges(State):
 
     def variance(self, model: int) -> float:
         """xᵀA⁻¹x."""
-        start = model * len(self.gains) * len(self.rooted)
-        return mix_rows(self.values, self.places, self.count, self.roots, start, self.rooted)
+        start, rooted = model * len(self.row) * padded(len(self.row)), self._rooted(model)
+        variance = mix_rows(self.values, self.places, self.count, self.roots, start, rooted)
+        self.variances[model], self.stamps[model] = variance, self.changes
+        return variance
 
     def learn(self, model: int, error: float, noise: float) -> float:
         """Take in the row, whose reward was ``error`` above its mean. Gives that error's variance.
@@ -72,18 +95,20 @@ class Ridges(State):
         ``noise`` is the variance of this reward, where that of a usual one is 1.
         """
         features, width = len(self.gains), padded(len(self.norms))
-        total = noise + self.variance(model)
-        start, scale = model * features * len(self.rooted), -1 / (total + math.sqrt(noise * total))
-        reflect_rows(self.roots, start, features, self.rooted, scale, self.gains)
+        is_known = self.stamps[model] == self.changes
+        total = noise + (self.variances[model] if is_known else self.variance(model))
+        start, scale = model * features * padded(features), -1 / (total + math.sqrt(noise * total))
+        reflect_rows(self.roots, start, features, self._rooted(model), scale, self.gains)
+        self.changes += 1
         weights, gains, step = self.weights, self.gains, error / total
         for k in range(features):
             weights[np.uint64(k * width + model)] += step * gains[k]
         self.rows_learnt[model] += 1
         return total
 
-    def note_waste(self, model: int) -> None:
+    def note_waste(self, model: int, times: int) -> None:
         """A variance was worked out in vain. Tighten the bound once that has cost as much."""
-        self.credits[model] += self.count + 8
+        self.credits[model] += times * (self.count + 8)
         if self.credits[model] > 0 and self.rows_learnt[model] > _GROWTH * self.renewed_at[model]:
             self._renew(model)
 
@@ -97,10 +122,14 @@ class Ridges(State):
         ours, theirs = (each.weights.reshape(-1, padded(len(each.norms))) for each in (self, old))
         ours[:, : len(models)] = theirs[:, models]
 
+    def _rooted(self, model: int) -> Floats:
+        width = padded(len(self.row))
+        return self.rooted[np.uint64(model * width) : np.uint64((model + 1) * width)]
+
     @compile_options(inline=False)
     def _renew(self, model: int) -> None:
         ridges, features = borrowed(self), len(self.gains)
-        size, before = features * len(ridges.rooted), ridges.norms[model]
+        size, before = features * padded(features), ridges.norms[model]
         root = ridges.roots[model * size : (model + 1) * size]
         ridges.norms[model] = min(_MARGIN * _norm_bound(root, features, before), before)
         patience = (
@@ -149,8 +178,11 @@ def new_ridges(models: int, features: int, penalty: float) -> Ridges:
         renewed_at,
         credits,
         np.zeros(features),
+        np.zeros(features),
         np.zeros(features, np.int64),
         zeros(with_padding(models)),
-        zeros(width),
+        zeros(models * width),
+        np.zeros(models),
+        np.zeros(models, np.int64),
         np.zeros(features),
     )

@@ -7,13 +7,13 @@ for the arms whose bound reaches the best score so far, which changes no choice.
 import math
 from dataclasses import dataclass
 
-import numpy as np
 from numpy.random import Generator
 
 from bandits.contextual.models.linear import LinearModel, Regressions
+from bandits.contextual.policies.scans import Scan, new_scan
 from bandits.contextual.protocol import Context, ContextualPolicy
 from bandits.policies.bases.chances import on_the_highest
-from sims import Floats, Ints, State, derived
+from sims import Floats, Ints, derived
 from sims.numerics.maxima import (
     LANES,
     at_least,
@@ -22,15 +22,7 @@ from sims.numerics.maxima import (
     largest,
     lowest_bit,
     pick,
-    with_padding,
 )
-from sims.numerics.memory import zeros
-
-
-@dataclass
-class Bounds(State):
-    fit: Regressions
-    scores: Floats
 
 
 @dataclass(frozen=True)
@@ -42,44 +34,57 @@ class Optimistic(ContextualPolicy):
     def optimism(self, fit: Regressions, arm: int) -> float:
         raise NotImplementedError
 
-    def start(self, arms: int, features: int) -> Bounds:
-        return Bounds(self.model.start(arms, features), zeros(with_padding(arms)))
+    def start(self, arms: int, features: int) -> Scan:
+        return new_scan(self.model, arms, features)
 
-    def choose(self, state: Bounds, context: Context, t: int, rng: Generator) -> int:
-        model, fit, scores, arms = self.model, state.fit, state.scores, len(context.offered)
-        means = model.predict(fit, context)
+    def choose(self, state: Scan, context: Context, t: int, rng: Generator) -> int:
+        arms, means = len(context.offered), self.model.predict(state.fit, context)
+        if not state.is_full():
+            return self._bounded_choice(state, means, arms, rng)
+        self._score_all(state, means, arms)
+        return state.best_arm(arms, rng)
+
+    def update(self, state: Scan, context: Context, arm: int, reward: float) -> None:
+        self.model.learn(state.fit, context, arm, reward, 1.0)
+
+    def scores(self, state: Scan, context: Context) -> Floats:
+        """Every arm's upper confidence bound."""
+        arms = len(context.offered)
+        self._score_all(state, self.model.predict(state.fit, context), arms)
+        return state.scores[:arms].copy()
+
+    def choice_probabilities(self, state: Scan, context: Context, t: int) -> Floats:
+        return on_the_highest(self.scores(state, context), context.offered)
+
+    def carry_over(self, old: Scan, new: Scan, arms: Ints) -> None:
+        self.model.carry_over(old.fit, new.fit, arms)
+
+    def _score(self, fit: Regressions, means: Floats, arm: int) -> float:
+        return float(means[arm] + self.optimism(fit, arm) * self.model.width(fit, arm))
+
+    def _score_all(self, state: Scan, means: Floats, arms: int) -> None:
+        for arm in range(arms):
+            is_offered = means[arm] != -math.inf
+            state.scores[arm] = self._score(state.fit, means, arm) if is_offered else -math.inf
+
+    def _bounded_choice(self, state: Scan, means: Floats, arms: int, rng: Generator) -> int:
+        model, fit, scores, examined = self.model, state.fit, state.scores, 0
+        fit.own.measure()
         for arm in range(arms):
             scores[arm] = means[arm] + self.optimism(fit, arm) * model.widest(fit, arm)
         first = first_at_least(means, arms, largest(means, arms))
-        if count_at_least(scores, arms, means[first]) == 1:
+        best = own_score = self._score(fit, means, first)
+        if count_at_least(scores, arms, best) == 1:
+            state.rounds = 1
             return first
-        best = means[first] + self.optimism(fit, first) * model.width(fit, first)
-        scores[first] = best
         for start in range(0, arms, LANES):
             mask = at_least(scores, start, arms, best)
             while mask:
                 arm, mask = start + lowest_bit(mask), mask & (mask - 1)
-                if arm != first and scores[arm] >= best:
-                    scores[arm] = means[arm] + self.optimism(fit, arm) * model.width(fit, arm)
+                if arm != first:
+                    scores[arm], examined = self._score(fit, means, arm), examined + 1
                     best = max(best, scores[arm])
-                    model.note_waste(fit, arm)
+                    model.note_waste(fit, arm, state.rounds)
+        scores[first] = own_score
+        state.note(examined, arms)
         return pick(scores, arms, best, rng)[0]
-
-    def update(self, state: Bounds, context: Context, arm: int, reward: float) -> None:
-        self.model.learn(state.fit, context, arm, reward, 1.0)
-
-    def scores(self, state: Bounds, context: Context) -> Floats:
-        """Every arm's upper confidence bound."""
-        fit, scores = state.fit, np.zeros(len(context.offered))
-        means = self.model.predict(fit, context)
-        for arm in range(len(scores)):
-            scores[arm] = -math.inf
-            if context.offered[arm]:
-                scores[arm] = means[arm] + self.optimism(fit, arm) * self.model.width(fit, arm)
-        return scores
-
-    def choice_probabilities(self, state: Bounds, context: Context, t: int) -> Floats:
-        return on_the_highest(self.scores(state, context), context.offered)
-
-    def carry_over(self, old: Bounds, new: Bounds, arms: Ints) -> None:
-        self.model.carry_over(old.fit, new.fit, arms)

@@ -15,7 +15,7 @@ from bandits.contextual.scaling import prepared
 from bandits.problems.rewards import Bernoulli, Rewards
 from sims import File, Floats, InputError, Ints, Match, derived, tables
 from sims.numerics.draws import shuffle
-from sims.numerics.memory import read_row
+from sims.numerics.memory import prefetch, read_row
 from sims.numerics.selection import first_numbers
 from sims.tables import classes
 from sims.tables.features import choose_coding
@@ -83,6 +83,9 @@ class LabelledRows(ReadOptions, ContextualProblem):
         return order
 
     def draw(self, hidden: Ints, t: int, context: Context, means: Floats, rng: Generator) -> None:
+        soon, width = hidden[min(t + 4, len(hidden) - 1)], len(context.features)
+        for place in range(0, width + 7, 8):
+            prefetch(self.contexts, soon * width + place)
         read_row(context.features, self.contexts, hidden[t])
         for arm in range(len(means)):
             means[arm] = arm == self.answers[hidden[t]]

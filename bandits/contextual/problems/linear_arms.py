@@ -21,9 +21,10 @@ from sims import (
 )
 from sims.numerics.exponentials import logistic
 from sims.numerics.memory import zeros
+from sims.numerics.normals import fill_normal
 from sims.numerics.padded import mix_rows, padded
 from sims.numerics.selection import first_numbers
-from sims.numerics.vectors import copy
+from sims.numerics.vectors import copy, dot
 
 
 @dataclass
@@ -69,14 +70,12 @@ class RandomWeights(ContextualProblem):
         self, hidden: Weights, t: int, context: Context, means: Floats, rng: Generator
     ) -> None:
         features = context.features
-        for k in range(len(features)):
-            features[k] = rng.standard_normal()
+        fill_normal(features, rng)
         mix_rows(features, hidden.rows, len(features), hidden.own, 0, hidden.sums)
         copy(means, hidden.sums)
         for arm in range(len(means) if self.arm_features else 0):
-            for k in range(self.arm_features):
-                context.arm_features[arm, k] = value = rng.standard_normal()
-                means[arm] += hidden.shared[k] * value
+            fill_normal(context.arm_features[arm], rng)
+            means[arm] += dot(hidden.shared, context.arm_features[arm])
 
 
 @dataclass(frozen=True)

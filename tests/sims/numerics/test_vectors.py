@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+import scipy.stats
 
 import sims
 from sims.numerics.exponentials import exponentiate
 from sims.numerics.matrices import inverse, inverse_root
+from sims.numerics.normals import fill_normal
 from sims.numerics.selection import highest
 from sims.numerics.vectors import add_scaled, dot_at
 
@@ -57,3 +59,13 @@ def test_a_nan_score_is_an_error(place):
     scores[place] = np.nan
     with pytest.raises(sims.PluginError, match="NaN"):
         highest(scores, 1, np.random.default_rng(0))
+
+
+def test_filled_normals_have_the_normal_law_into_the_tails():
+    values, fill, rng = np.empty((200, 100_000)), sims.Kernel(fill_normal), np.random.default_rng(0)
+    for row in values:
+        fill(row, rng)
+    edges = np.array([-np.inf, *np.linspace(-4.4, 4.4, 221), np.inf])
+    expected = np.diff(scipy.stats.norm.cdf(edges)) * values.size
+    assert scipy.stats.chisquare(np.histogram(values, edges)[0], expected).pvalue > 1e-4
+    assert abs(np.mean(values[:, 1:] * values[:, :-1])) < 4 / values.size**0.5
