@@ -2,11 +2,13 @@
 
 import collections
 import copy
+import math
 import os
 import threading
+import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 
@@ -26,6 +28,8 @@ from sims.results.saved_states import decoded, encoded, read_state, write_state
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Awaited: TypeAlias = collections.deque[tuple[int, float]]  # a round's mark, and a probability
 
 _MOST_AWAITED = 100_000  # of one arm's choices whose probabilities are kept
 
@@ -81,6 +85,23 @@ class Live:
         if priors:
             self._teach(self._steps, {self._roster.slot(a): p for a, p in dict(priors).items()})
 
+    def _begin(self, terms: Terms, names: list[Any] | None, rng: np.random.Generator) -> None:
+        self._terms, self._lock, self._is_infinite = terms, threading.RLock(), names is None
+        self._steps, self._record = terms.begin(None if names is None else len(names), rng)
+        refuse_mistakes(terms.policy)
+        ready = self._steps.policy
+        inner = ready.policy if isinstance(ready, Blind) else None
+        self._roster = Roster(names or [None] * len(self._steps.context.offered))
+        self._draws_arms = inner is not None and names is None and inner.binding.draws_arms
+        self._is_strict = inner is not None and (self._draws_arms or keeps_turns(inner))
+        self._chances: dict[Any, Awaited] | None = None  # of awaited choices
+        if ready.weighs_rewards:
+            self._chances = collections.defaultdict(_awaiting)
+        self._is_shown = terms.features + terms.arm_features > 0  # or the last offer was limited
+        self.pulls, self._last, self._awaited, self._is_contextual = 0, -1, 0, inner is None
+        self._last_round: Context | None = None
+        _ = self._steps.plan if self._draws_arms else self._steps.choose, self._steps.learn
+
     @property
     def arms(self) -> list[Any]:
         """The names of the arms in play."""
@@ -97,7 +118,7 @@ class Live:
             if self._is_strict and self._last >= 0:
                 raise InputError(
                     f"{self._terms.policy.label} must be told the reward of {names[self._last]!r} "
-                    "before it chooses again. Where rewards come late, use a policy such as Thompson"
+                    "before it chooses again. If rewards come late, use a policy such as Thompson"
                 )
             if self._is_shown or not (context is among is arm_features is None):
                 is_limited = self._show(context, among, arm_features)
@@ -107,7 +128,7 @@ class Live:
             if names[slot] is None:
                 self._roster.draw(slot)
             if self._chances is not None:
-                self._chances[names[slot]].append(chance)
+                self._chances[names[slot]].append((self._round_mark(), chance))
             self._last, self._awaited = slot, self._awaited + 1
             if self._is_contextual:
                 self._last_round = (
@@ -138,20 +159,14 @@ class Live:
                 )
             self._terms.check_reward(reward)
             chance = 1.0 if probability is None else checked_probability(probability)
-            awaited = self._chances and self._chances.get(arm)
-            if self._chances is not None and probability is None and not awaited:
-                raise InputError(
-                    f"{self._terms.policy.label} can only be told about an arm that it has just "
-                    "chosen, or is waiting for, unless it is given probability="
-                )
             if context is among is arm_features is None and self._is_shown:
                 is_limited = self._show_again(slot)
             elif not (context is among is arm_features is None):
                 is_limited = self._show(context, among, arm_features, is_choice=False)
                 if not self._steps.context.offered[slot]:
                     raise InputError(f"{arm!r} is not among the arms that were on offer")
-            if awaited:
-                chance = _taken(awaited, probability)
+            if self._chances is not None:
+                chance = self._take_chance(self._chances.get(arm), probability and chance)
             scaled = (float(reward) - self._record.offset) * self._record.factor
             self._steps.learn(slot, scaled, chance, is_limited)
             self.pulls, self._last, self._awaited = self.pulls + 1, -1, max(self._awaited - 1, 0)
@@ -244,7 +259,7 @@ class Live:
     def load(
         cls, path: str | os.PathLike[str], policy: Player, *, compiled: bool | None = None
     ) -> Self:
-        """Carry on from ``save``, with the same draws. The file runs no code, so give the policy."""
+        """Carry on from ``save``, with the same draws. The file holds no code: give the policy."""
         body, live = read_state(Path(path), saved.FORMAT, saved.VERSION), cls.__new__(cls)
         if not isinstance(policy, Player):
             raise InputError(f"load needs the policy that was saved, not {policy!r}")
@@ -271,21 +286,6 @@ class Live:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock())
 
-    def _begin(self, terms: Terms, names: list[Any] | None, rng: np.random.Generator) -> None:
-        self._terms, self._lock, self._is_infinite = terms, threading.RLock(), names is None
-        self._steps, self._record = terms.begin(None if names is None else len(names), rng)
-        refuse_mistakes(terms.policy)
-        ready = self._steps.policy
-        inner = ready.policy if isinstance(ready, Blind) else None
-        self._roster = Roster(names or [None] * len(self._steps.context.offered))
-        self._draws_arms = inner is not None and names is None and inner.binding.draws_arms
-        self._is_strict = inner is not None and (self._draws_arms or keeps_turns(inner))
-        self._chances = collections.defaultdict(_awaiting) if ready.weighs_rewards else None
-        self._is_shown = terms.features + terms.arm_features > 0  # or the last offer was limited
-        self.pulls, self._last, self._awaited, self._is_contextual = 0, -1, 0, inner is None
-        self._last_round: Context | None = None
-        _ = self._steps.plan if self._draws_arms else self._steps.choose, self._steps.learn
-
     def _show(self, features: Any, among: Any, arm_features: Any, is_choice: bool = True) -> bool:
         """Fill in the policy's context. Says whether an arm is left out."""
         context, terms = self._steps.context, self._terms
@@ -307,6 +307,26 @@ class Live:
         for name in "features", "arm_features", "offered":
             getattr(self._steps.context, name)[:] = getattr(self._last_round, name)
         return not self._last_round.offered.all()
+
+    def _round_mark(self) -> int:
+        """Tells apart choices of one arm that were made in different contexts."""
+        context = self._steps.context
+        arrays = (context.features, context.arm_features, context.offered)
+        return zlib.crc32(b"".join(a.tobytes() for a in arrays)) if self._is_contextual else 0
+
+    def _take_chance(self, awaited: Awaited | None, given: float | None) -> float:
+        """The probability that an update's choice had: as given, or else the oldest like it."""
+        mark = self._round_mark()
+        for entry in awaited or ():
+            if awaited and entry[0] == mark and (given is None or math.isclose(given, entry[1])):
+                awaited.remove(entry)
+                return entry[1]
+        if given is None:
+            raise InputError(
+                f"{self._terms.policy.label} can only be told about an arm that it has just "
+                "chosen, or is waiting for in that context, unless it is given probability="
+            )
+        return given
 
     def _probabilities(self, features: Any, among: Any, arm_features: Any) -> Any:
         self._require("choice_probabilities", "give its probabilities")
@@ -344,14 +364,5 @@ class Live:
             )
 
 
-def _awaiting() -> collections.deque[float]:
+def _awaiting() -> Awaited:
     return collections.deque(maxlen=_MOST_AWAITED)
-
-
-def _taken(awaited: collections.deque[float], given: float | None) -> float:
-    """The probability of the choice that an update answers: the one given, or else the oldest."""
-    if given is None:
-        return awaited.popleft()
-    if given in awaited:
-        awaited.remove(given)
-    return float(given)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.random import Generator
 
 from bandits.contextual.protocol import Context, ContextualPolicy
@@ -62,7 +63,7 @@ class Blind(ContextualPolicy):
             arm = self.policy.plan(state, t, 1, rng)[0]
             if not 0 <= arm < len(context.offered) or context.offered[arm]:
                 return arm
-        return draw_weighted(on_the_highest(context.offered * 1.0, context.offered), rng)
+        return draw_weighted(on_the_highest(np.zeros(len(context.offered)), context.offered), rng)
 
 
 def weighs_rewards(policy: Policy) -> bool:

@@ -38,6 +38,7 @@ class Overlap:
     weight_stderr: float
     largest_weight: float
     unseen_weight: float  # what one row that the log happens to lack could weigh
+    reward_deviation: float
 
 
 def estimates(
@@ -67,7 +68,8 @@ def estimates(
             ends.append(middle + side * _Z * spread)
         if interval == "robust":
             ends = np.clip(np.where(np.isnan(ends), bounds, ends), *bounds)  # type: ignore[assignment]
-        return _like(Estimate(name, value, *(sequence or ends), stderr), name, value)
+        low, high = sequence or ends
+        return _like(Estimate(name, value, low, high, stderr), name, value)
 
     ips = with_interval("IPS")
     found = [ips, with_interval("SNIPS"), _like(ips, "clipped IPS", sums.clipped / rows)]
@@ -114,9 +116,8 @@ def _overlap(sums: Sums, logged: Floats, target: Floats) -> Overlap:
     shortfall = rows - total - 4 * spread
     unseen = _untaken_weight(logged, target, max(sums.largest_weight, shortfall, 1.0))
     effective = total * total / squares if squares else 0.0
-    return Overlap(
-        rows, *map(float, (effective, total / rows, spread / rows, sums.largest_weight, unseen))
-    )
+    facts = effective, total / rows, spread / rows, sums.largest_weight, unseen, sums.deviation
+    return Overlap(rows, *map(float, facts))
 
 
 def _untaken_weight(logged: Floats, target: Floats, known: float) -> float:

@@ -61,8 +61,8 @@ def run_job(
             "--always; or a column, with --target for probabilities or --choice for arms."
         )
     log = _read(source, job)
-    raw, log.features = log.features, prepared(log.features, True, False)
-    raw = None if job.standardise else prepared(raw, False, False)
+    raw = None if job.standardise else prepared(log.features, False, False)
+    log.features = prepared(log.features, True, False)
     if log.probabilities is None:
         propensities.fill_in(log, job.named.probability)
     assert log.probabilities is not None

@@ -9,6 +9,7 @@ from bandits.logs.log import Log
 from sims import Floats, InputError
 
 _DOUBT = 1e-5  # a chance this small, under uniform choices, rules them out
+_SLIGHT = 0.2  # a relative error in the shares, under which recorded probabilities are believed
 _MOST_ROWS_FITTED = 100_000
 
 
@@ -54,7 +55,8 @@ def why_not_uniform(log: Log) -> str:
     splits["the arms' shares change over time"] = np.arange(len(log)) * stretches // len(log)
     for why, groups in splits.items():
         statistic, freedom = _misfit(log, groups, even)
-        if chdtrc(freedom, statistic) < _DOUBT:
+        is_slight = log.probabilities is not None and statistic - freedom < _SLIGHT**2 * len(log)
+        if chdtrc(freedom, statistic) < _DOUBT and not is_slight:
             return why
     for column in log.features.T if log.offered is None else ():
         centred, counts = column - column.mean(), np.bincount(log.arms, minlength=arms)

@@ -4,6 +4,7 @@ One ridge regression has a weight for each feature and a level for each arm. A s
 fits what that leaves. Both come from sums of products, so a fold costs one pass over its own rows.
 """
 
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -25,16 +26,12 @@ class CrossFit:
         self._fits_arms = has_interactions and size > 1 and arms * size**2 <= _MOST_FOR_EACH_ARM
         if folds is None:
             ends = np.unique(np.ceil(rows * np.linspace(0, 1, _STAGES + 1) ** 2))
-            self._folds, seen, self._weights = (
-                ends.searchsorted(np.arange(rows), "right") - 1,
-                0,
-                [],
-            )
-            for fold in range(len(ends) - 1):
-                sums = self._sums(np.arange(int(ends[fold]), int(ends[fold + 1])))
-                seen = seen if fold else tuple(0 * each for each in sums)
+            self._folds = ends.searchsorted(np.arange(rows), "right") - 1
+            seen, self._weights = self._sums(np.arange(0)), []
+            for first, last in itertools.pairwise(ends.astype(int)):
                 self._weights.append(self._fit(*seen))
-                seen = tuple(map(np.add, seen, sums))
+                for total, more in zip(seen, self._sums(np.arange(first, last)), strict=True):
+                    total += more
         else:
             self._folds = folds
             parts = [self._sums(np.flatnonzero(folds == fold)) for fold in range(folds.max() + 1)]

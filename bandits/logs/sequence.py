@@ -37,4 +37,4 @@ def _lower_end(terms: Floats) -> float:
 
     if total == 0 or excess(0) <= 0:
         return 0.0
-    return min(optimize.brentq(excess, 0, total / rows, xtol=1e-16), 1.0)  # type: ignore[no-any-return]
+    return min(float(optimize.brentq(excess, 0, total / rows, xtol=1e-16)), 1.0)

@@ -45,7 +45,7 @@ def simulate_log(
             f"{cell.policy.label} writes no log: that takes a method choice_probabilities"
         )
     feedback: Any = source.feedback
-    names = _columns(*getattr(source, "sizes", (0, 0, 0)), feedback.keeps_arms)
+    names = _columns(getattr(source, "sizes", (0, 0, 0)), feedback.keeps_arms)
     if len(names) * match.horizon > MOST_NUMBERS:
         raise InputError(f"the log would hold more than {MOST_NUMBERS:,} numbers")
     feedback = feedback.having(keeps_log=True, room=feedback.timing.room(match.horizon))
@@ -66,7 +66,8 @@ def simulate_log(
     return table[[*names[3:], *names[:3]]]
 
 
-def _columns(arms: int, features: int, arm_features: int, keeps_arms: bool) -> list[str]:
+def _columns(sizes: tuple[int, int, int], keeps_arms: bool) -> list[str]:
+    arms, features, arm_features = sizes
     names = ["arm", "reward", "probability", *(f"x{k}" for k in range(features))]
     for arm in range(arms if keeps_arms else 0):
         names += [f"offered_{arm}", *(f"arm_feature_{k}_{arm}" for k in range(arm_features))]

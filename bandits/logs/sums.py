@@ -24,17 +24,18 @@ class Sums:
     shrunk: float
     largest_weight: float
     mean_prediction: float
+    deviation: float  # of the rewards
 
     @property
     def rows(self) -> int:
-        return round(self.products[ONE, ONE])
+        return round(float(self.products[ONE, ONE]))
 
     def with_row(self, weight: float, reward: float) -> Floats:
-        """The ``products``, had there been one more row, of which the model knew nothing special."""
+        """The ``products``, had there been one more row, with the model's usual predictions."""
         direct = self.products[ONE, DIRECT] / self.rows
         errors = reward - self.centre, reward - self.mean_prediction
         terms = np.array([1, weight, weight * errors[0], direct, weight * errors[1]])
-        return self.products + np.outer(terms, terms)
+        return np.asarray(self.products + np.outer(terms, terms))
 
 
 def summed(
@@ -51,8 +52,9 @@ def summed(
     products = np.zeros((5, 5))
     products[np.tril_indices(5)] = rows, *pairs
     products += np.tril(products, -1).T
-    clipped, switched, shrunk, largest, predictions = others
-    return Sums(products, centre, clipped, switched, shrunk, largest, predictions / rows)
+    clipped, switched, shrunk, largest, predictions, total, squares = others
+    deviation = max(squares / rows - (total / rows) ** 2, 0.0) ** 0.5
+    return Sums(products, centre, clipped, switched, shrunk, largest, predictions / rows, deviation)
 
 
 @accelerated
@@ -78,11 +80,11 @@ def _reordered(
     centre: float,
     cap: float,
 ) -> tuple[tuple[float, ...], tuple[float, ...]]:
-    w1 = ww = x1 = xw = xx = d1 = dw = dx = dd = e1 = ew = ex = ed = ee = 0.0
+    r1 = rr = w1 = ww = x1 = xw = xx = d1 = dw = dx = dd = e1 = ew = ex = ed = ee = 0.0
     clipped, switched, shrunk, largest, predictions = 0.0, 0.0, 0.0, 0, 0.0
     for row in range(len(rewards)):
-        w = target[row] / logged[row]
-        x = w * _less(rewards[row], centre)
+        w, r = target[row] / logged[row], _less(rewards[row], centre)
+        x, r1, rr = w * r, r1 + r, rr + r * r
         w1, ww, x1, xw, xx = w1 + w, ww + w * w, x1 + x, xw + x * w, xx + x * x
         clipped += (w if w < cap else cap) * rewards[row]
         largest = max(largest, int(np.float64(w).view(np.int64)))  # bits are ordered as weights are
@@ -93,7 +95,7 @@ def _reordered(
             switched += e if w <= cap else 0.0
             shrunk += e * (cap * cap / (cap * cap + w * w))
             predictions += predicted[row]
-    others = clipped, switched, shrunk, np.int64(largest).view(np.float64), predictions
+    others = clipped, switched, shrunk, np.int64(largest).view(np.float64), predictions, r1, rr
     return (w1, ww, x1, xw, xx, d1, dw, dx, dd, e1, ew, ex, ed, ee), others
 
 

@@ -13,7 +13,7 @@ FEWEST_EFFECTIVE_ROWS = 30
 def tabled(
     found: list[Estimate], overlap: Overlap, bounds: tuple[float, float], subject: str
 ) -> pd.DataFrame:
-    """``attrs`` has the ``verdict`` in sentences, the ``overlap``, and whether it ``can_answer``."""
+    """``attrs`` has the ``verdict`` in words, the ``overlap``, and whether it ``can_answer``."""
     by_name = {each.estimator: each for each in found}
     best = min(
         (by_name[n] for n in ("SNIPS", "SNDR") if n in by_name), key=lambda e: e.high - e.low
@@ -45,7 +45,9 @@ def _doubt(best: Estimate, overlap: Overlap, bounds: tuple[float, float]) -> str
         )
     if abs(overlap.mean_weight - 1) > max(0.1, 4 * overlap.weight_stderr):
         cause = "the log seldom or never makes some of its choices, or " * (overlap.mean_weight < 1)
-        return f"the weights have mean {overlap.mean_weight:.3g}, so {cause}the probabilities are wrong"
-    if best.high - best.low > (bounds[1] - bounds[0]) / 2:
-        return "the interval covers most of the possible rewards"
+        mean = f"the weights have mean {overlap.mean_weight:.3g}"
+        return f"{mean}, so {cause}the probabilities are wrong"
+    if best.high - best.low > (overlap.reward_deviation or (bounds[1] - bounds[0]) / 2):
+        ends = with_interval(best.estimate, best.low, best.high)[1]
+        return f"a few heavy rows leave an interval of {ends}, which is too wide to be of use"
     return ""

@@ -14,7 +14,7 @@ from bandits.logs.log import MOST_ARMS, MOST_FEATURES, Log, check_size
 from sims import Floats, InputError
 
 _LABEL = r"[^\s:|]+:[^\s:|]+:[^\s:|]+"
-_START = re.compile(rf"(?m)^[ \t]*(?:shared\b[^|\n]*|\d+:[-+.\deE]+:[-+.\deE]+[^|\n,;]*)\|")
+_START = re.compile(r"(?m)^[ \t]*(?:shared\b[^|\n]*|\d+:[-+.\deE]+:[-+.\deE]+[^|\n,;]*)\|")
 
 
 def is_vowpal_wabbit(start: str) -> bool:

@@ -57,7 +57,7 @@ class Delayed(BanditProblem):
     def timing(self) -> Timing:
         batch = min(self.batch, HORIZON)
         if not np.ndim(self.delay):
-            return Timing(min(self.delay, HORIZON), batch, self.random)
+            return Timing(min(int(self.delay), HORIZON), batch, self.random)
         delays = np.ceil(self.delay).astype(np.int64)
         return Timing(float(delays.mean()), batch, delays=delays)
 

@@ -43,7 +43,7 @@ def teach_priors(steps: Steps, terms: Terms, record: Record, priors: dict[int, A
             is_possible = False
         if not is_possible:
             raise InputError(
-                f"a prior should be (mean, pulls), with a mean in [{low:g}, {high:g}], not {prior!r}"
+                f"a prior is (mean, pulls), with a mean in [{low:g}, {high:g}], not {prior!r}"
             )
         pulls = whole("a prior's pulls", pulls, 1, 10**6)
         mean = (mean - record.offset) * record.factor

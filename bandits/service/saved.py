@@ -90,7 +90,7 @@ def _own_attributes(steps: Steps) -> list[dict[str, Any]]:
 
 
 def _parameters(policy: Component, prefix: str = "") -> dict[str, str]:
-    found = {}
+    found: dict[str, str] = {}
     for name, value in parameters(policy).items():
         if isinstance(value, Component):
             found |= {prefix + name: type(value).__name__} | _parameters(value, f"{prefix}{name}.")

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.random import Generator
@@ -104,7 +104,7 @@ class Steps:
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         vars(self).update(saved)
-        (self.policy,) = self._stepper.parts
+        self.policy = cast(ContextualPolicy, self._stepper.parts[0])
 
     def _forget_steps(self) -> None:
         for name in "context", "choose", "plan", "learn", "chances":

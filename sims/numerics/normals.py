@@ -40,7 +40,7 @@ def fill_normal(values: Floats, rng: Generator) -> None:
         layer = word & np.uint64(_LAYERS - 1)
         values[k] = value = (np.uint64(word).view(np.int64) >> 11) * 2.0**-52 * _EDGES[layer]
         if abs(value) >= _EDGES[layer + np.uint64(1)]:
-            values[k] = _outside_the_core(value, np.int64(layer), rng)
+            values[k] = _outside_the_core(value, int(np.int64(layer)), rng)
 
 
 def normal_beyond(start: float, rng: Generator) -> float:

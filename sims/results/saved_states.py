@@ -123,7 +123,9 @@ def _decoded(tree: Any, known: dict[str, type]) -> Any:
 
 
 def _is_record(value: Any) -> bool:
-    is_plain = hasattr(value, "__dict__") and type(value).__new__ is object.__new__
+    is_plain = (
+        hasattr(value, "__dict__") and getattr(type(value), "__new__", None) is object.__new__
+    )
     is_known = isinstance(value, State) or is_plugin(type(value))
     return is_plain and is_known and not isinstance(value, Component)
 
@@ -138,7 +140,7 @@ def _walk(value: Any, depth: int = 0) -> Iterator[Any]:
     yield value
     items = _attributes(value) if _is_record(value) else value
     items = items.values() if isinstance(items, dict) else items
-    if isinstance(items, list | tuple | collections.deque | type({}.values())):  # type: ignore[misc]
+    if isinstance(items, list | tuple | collections.deque | type({}.values())):
         for item in items:
             yield from _walk(item, depth + 1)
 

@@ -89,7 +89,7 @@ def test_compiled_and_plain_agree_through_changes_of_arms(policy):
     def story(live):
         chosen = drive(live, 50)
         live.add_arm("e")
-        chosen += drive(live, 50) + [live.choose(X, among=["a", "d"])]
+        chosen += [*drive(live, 50), live.choose(X, among=["a", "d"])]
         live.retire_arm("a")
         return chosen + drive(live, 50)
 

@@ -15,10 +15,10 @@ import active
 import bandits
 import experts
 import sims
-from tests.benchmarks import plain
+from tests.benchmarks import plain, plain_contextual
 
 BASES = {
-    *("bandits.Policy", "bandits.Foreign", "bandits.IndexPolicy"),
+    *("bandits.Policy", "bandits.Foreign", "bandits.IndexPolicy", "bandits.ContextualPolicy"),
     *("experts.Rule", "experts.RegretRule", "experts.VotingRule"),
     *("active.Strategy", "active.Uncertainty", "active.SentenceStrategy"),
     *("active.Learner", "active.Ranker"),
@@ -75,6 +75,7 @@ def size_of(name, scale):
     kind, part = kind_of(name), {"use": name, **NEEDED.get(name, {})}
     for base, make in (
         (bandits.Policy, _bandit),
+        (bandits.ContextualPolicy, _contextual),
         (experts.Rule, _panel),
         (active.Ranker, _ranking),
         (active.SentenceStrategy, _sentences),
@@ -100,6 +101,18 @@ def _bandit(kind, policy, scale):
 
     named = f"plain.{loop}, {arms:,} arms"
     return Size(problem, policy, horizon, f"{text}, {horizon:,} pulls", named, baseline)
+
+
+def _contextual(kind, policy, scale):
+    rounds, rng = 700 * scale, np.random.default_rng(0)
+    law = "LinearArms" if kind().needs_rewards == "any" else "LogisticArms"
+    problem = {"use": f"bandits.{law}", "arms": 7, "features": 17}
+
+    def baseline():
+        return lambda: plain_contextual.linear(*plain_contextual.draw(7, 17, rounds, rng)[:2]), 1
+
+    text = f"7 arms, 17 features, {rounds:,} rounds"
+    return Size(problem, policy, rounds, text, "plain LinUCB", baseline)
 
 
 @functools.lru_cache(maxsize=3)

@@ -67,7 +67,7 @@ class EstimatorModel(RewardModel):
 
     def predict(self, state: list[ArmModel], context: Context) -> Floats:
         predictions = np.zeros(len(state))
-        for arm in np.flatnonzero(context.offered):
+        for arm in np.flatnonzero(context.offered).tolist():
             predictions[arm] = self._predict_one(state[arm], _row(context, arm)[None])
         return predictions
 

@@ -38,7 +38,7 @@ class LinearThompson(ContextualPolicy):
     """Draw weights from ``N(θ, scale² A⁻¹)`` in each round, and pull the arm that they favour.
 
     θ and A are those of ridge regression with this ``penalty``, and ``form`` is that of
-    ``LinearModel``. ``scale`` is in the rewards' own units; the posterior has the noise's deviation.
+    ``LinearModel``. ``scale`` is in the rewards' own units; for the posterior, it is the noise.
 
     Agrawal and Goyal (2013), International Conference on Machine Learning.
     """

@@ -1,4 +1,4 @@
-"""Find the best arm by a full scan, or by one that bounds rule arms out of: whichever is cheaper."""
+"""Find the best arm by a full scan, or with bounds that rule arms out: whichever is cheaper."""
 
 import math
 from dataclasses import dataclass

@@ -112,7 +112,7 @@ def test_exp4_weighs_a_late_reward_by_the_probability_of_its_time():
         np.testing.assert_allclose(live.probabilities(x), chances)
         waiting.append((x, arm := live.choose(x), chances[arm]))
         if len(waiting) > 7:
-            x, arm, chance = waiting.pop(0)
+            x, arm, chance = waiting.pop(rng.integers(8))
             live.update(arm, reward := arm == (x[0] > 0), x)
             losses += advice(x)[:, arm] * (1 - reward) / chance
 

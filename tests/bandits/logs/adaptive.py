@@ -31,3 +31,8 @@ def coverage(means, logs, intervals, rounds=2000):
     table["coverage"] = (table["low"] <= means[0]) & (means[0] <= table["high"])
     table["width"] = table["high"] - table["low"]
     return table.groupby(["interval", "estimator"], sort=False)[["coverage", "width"]].mean()
+
+
+if __name__ == "__main__":
+    for means in [0.5, 0.5], [0.5, 0.6], [0.02, 0.03]:
+        print(means, coverage(means, 4000, ("robust", "normal", "sequence")).round(3), sep="\n")
