@@ -45,7 +45,7 @@ def evaluate(
 
     >>> table = evaluate([1, 0, 0, 1] * 50, logged=[0.5] * 200, target=[0.8, 0.2, 0.2, 0.8] * 50)
     >>> table.attrs["verdict"][0]
-    'The target would earn about 0.8 a round (95% interval 0.742 to 0.846, by SNIPS).'
+    'The target would earn about 0.800 a round (95% interval 0.747 to 0.846, by SNIPS).'
     """
     method = checked_method(bounds, cap, interval)
     if logged is None and isinstance(rewards, str | os.PathLike | pd.DataFrame):
