@@ -2,6 +2,7 @@
 
 import collections
 import copy
+import dataclasses
 import math
 import os
 import threading
@@ -86,8 +87,9 @@ class Live:
             self._teach(self._steps, {self._roster.slot(a): p for a, p in dict(priors).items()})
 
     def _begin(self, terms: Terms, names: list[Any] | None, rng: np.random.Generator) -> None:
-        self._terms, self._lock, self._is_infinite = terms, threading.RLock(), names is None
+        self._lock, self._is_infinite = threading.RLock(), names is None
         self._steps, self._record = terms.begin(None if names is None else len(names), rng)
+        self._terms = dataclasses.replace(terms, compiled=self._steps.is_compiled)
         refuse_mistakes(terms.policy)
         ready = self._steps.policy
         inner = ready.policy if isinstance(ready, Blind) else None
@@ -251,6 +253,7 @@ class Live:
                     "chances": encoded(dict(self._chances or {})),
                     "state": saved.state_of(self._steps),
                 }
+                self._from_saved(body, self._terms.policy, self._terms.compiled)  # as a trial
             except InputError as error:
                 raise InputError(f"{label} cannot be saved: {error}") from None
             write_state(Path(path), saved.FORMAT, saved.VERSION, body)
@@ -260,23 +263,29 @@ class Live:
         cls, path: str | os.PathLike[str], policy: Player, *, compiled: bool | None = None
     ) -> Self:
         """Carry on from ``save``, with the same draws. The file holds no code: give the policy."""
-        body, live = read_state(Path(path), saved.FORMAT, saved.VERSION), cls.__new__(cls)
+        body = read_state(Path(path), saved.FORMAT, saved.VERSION)
         if not isinstance(policy, Player):
             raise InputError(f"load needs the policy that was saved, not {policy!r}")
         try:
-            (names, retired), counts = decoded(body["arms"], None), body["counts"]
-            terms = saved.terms_from(body, policy, compiled)
-            live._begin(terms, None if counts[4] else names, np.random.default_rng())
-            saved.restore(live._steps, body["state"])
-            live.pulls, live._last, live._awaited = counts[:3]
-            live._roster = Roster(names, retired, counts[3])
-            (live._chances if live._chances is not None else {}).update(
-                decoded(body["chances"], None)
-            )
+            return cls._from_saved(body, policy, compiled)
         except InputError as error:
             raise InputError(f"Cannot load {path}: {error}") from None
         except (KeyError, IndexError, TypeError, ValueError):
             raise InputError(f"{path} is damaged: a part of it is missing or malformed") from None
+
+    @classmethod
+    def _from_saved(cls, body: Any, policy: Player, compiled: bool | None) -> Self:
+        live, (names, retired) = cls.__new__(cls), decoded(body["arms"], None)
+        terms, (*counts, drawn, is_infinite) = (
+            saved.terms_from(body, policy, compiled),
+            body["counts"],
+        )
+        live._begin(terms, None if is_infinite else names, np.random.default_rng())
+        saved.restore(live._steps, body["state"])
+        live.pulls, live._last, live._awaited = counts
+        live._roster = Roster(names, retired, drawn)
+        if live._chances is not None:
+            live._chances.update(decoded(body["chances"], None))
         return live
 
     def __getstate__(self) -> dict[str, Any]:

@@ -78,7 +78,12 @@ def run_job(
         why_not or job.learn_all
     ):
         found.append(_replayed(log, is_kept, bounds, method))
-    table = tabled(found, overlap, bounds, subject)
+    table = tabled(found, overlap, bounds, subject, log.has_sure_features)
+    if model is not None and not log.has_sure_features:
+        log.notes.append(
+            "DM, the DR estimates and a contextual policy are right only if each feature was known "
+            "before the choice. Name such columns with --features, and SNDR may be recommended."
+        )
     table.attrs["verdict"].append(f"The policy that wrote the log earned {log.rewards.mean():.4g}.")
     table.attrs["notes"] = list(dict.fromkeys(log.notes))
     return table

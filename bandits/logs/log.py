@@ -24,6 +24,7 @@ class Log:
     target: Floats | None = None  # a column of another policy's probabilities of the logged arm
     choices: Ints | None = None  # or of its choices; -1 for an arm that the log never tries
     notes: list[str] = field(default_factory=list)
+    has_sure_features: bool = True  # it is given that they were known before each choice
 
     def __len__(self) -> int:
         return len(self.arms)

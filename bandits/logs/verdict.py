@@ -11,13 +11,15 @@ FEWEST_EFFECTIVE_ROWS = 30
 
 
 def tabled(
-    found: list[Estimate], overlap: Overlap, bounds: tuple[float, float], subject: str
+    found: list[Estimate],
+    overlap: Overlap,
+    bounds: tuple[float, float],
+    subject: str,
+    trusts_model: bool = True,
 ) -> pd.DataFrame:
     """``attrs`` has the ``verdict`` in words, the ``overlap``, and whether it ``can_answer``."""
-    by_name = {each.estimator: each for each in found}
-    best = min(
-        (by_name[n] for n in ("SNIPS", "SNDR") if n in by_name), key=lambda e: e.high - e.low
-    )
+    names = ("SNIPS", "SNDR") if trusts_model else ("SNIPS",)
+    best = min((each for each in found if each[0] in names), key=lambda e: e.high - e.low)
     if doubt := _doubt(best, overlap, bounds):
         lead = f"This log cannot tell how {subject} would do: {doubt}."
     else:
@@ -37,7 +39,7 @@ def tabled(
 
 
 def _doubt(best: Estimate, overlap: Overlap, bounds: tuple[float, float]) -> str:
-    if overlap.effective_rows < FEWEST_EFFECTIVE_ROWS:
+    if not overlap.effective_rows >= FEWEST_EFFECTIVE_ROWS:
         count = f"{overlap.effective_rows:.0f}"
         return (
             f"its {overlap.rows:,} rows count as only {count} effective row{'s' * (count != '1')}, "

@@ -97,7 +97,9 @@ def in_rounds(match: Match, timing: Timing) -> Match:
     is_steady = problem.keeps_its_means and ready._offers("choice_probabilities") and not draws_arms
     is_steady = is_steady and policy._takes_batches
     takes_batches = is_steady and is_worth_it(timing, setting.arms or policy.binding.sample)
-    room = 0 if takes_batches else timing.room(horizon)
+    room = timing.room(horizon)
+    if takes_batches:  # it keeps sums, for each arm and update
+        room = (room // timing.batch + 2) * (setting.arms or policy.binding.sample)
     feedback = Feedback(timing, problem.offset, problem.factor, room, keeps_arms=False)
     return replace(
         match,

@@ -6,7 +6,7 @@ from typing import Any
 from numpy.random import Generator
 
 from bandits.protocol import Plan, Policy
-from sims import PluginError, State
+from sims import Flags, Floats, Ints, PluginError, State
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,15 @@ class Rescaled(_Adapter):
         mean = (total / pulls - self.offset) * self.factor
         spread = (squares - total * total / pulls) * self.factor**2 if pulls > 1 else 0.0
         self.policy.learn(state, arm, pulls, mean * pulls, spread + mean * mean * pulls, rng)
+
+    def update_weighted(self, state: Any, arm: int, reward: float, probability: float) -> None:
+        self.policy.update_weighted(state, arm, (reward - self.offset) * self.factor, probability)
+
+    def choice_probabilities(self, state: Any, t: int, offered: Flags) -> Floats:
+        return self.policy.choice_probabilities(state, t, offered)
+
+    def carry_over(self, old: Any, new: Any, arms: Ints) -> None:
+        self.policy.carry_over(old, new, arms)
 
     def open_arms(self, state: Any, arms: int) -> None:
         self.policy.open_arms(state, arms)

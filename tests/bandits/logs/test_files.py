@@ -69,7 +69,7 @@ def test_a_contextual_log_gives_back_the_value_of_the_best_rule():
     means = log[["x0", "x1"]].to_numpy() @ truth[:6].reshape(3, 2).T
     means += truth[6] * log.filter(like="arm_feature").to_numpy()
     means[log.filter(like="offered").to_numpy() == 0] = -np.inf
-    table = bandits.evaluate(log.assign(best=means.argmax(axis=1)), choice="best")
+    table = bandits.evaluate(log.assign(best=means.argmax(axis=1)), choice="best", features="x0,x1")
     assert_covers(table, means.max(axis=1).mean(), 0.06)
     assert lead(table)["estimator"] == "SNDR"
 
@@ -96,6 +96,17 @@ def test_the_command_leads_with_one_estimate_and_writes_a_report(command, tmp_pa
     assert "<b>age" not in (tmp_path / "report" / "report.html").read_text("utf-8")
     (tmp_path / "report" / "estimates.csv").write_text("mine")
     assert "would be lost" in command("log.csv --policy uniform --out report", 2)
+
+
+def test_a_column_that_came_after_the_choice_cannot_mislead():
+    log, rng = uniform_log(), np.random.default_rng(1)
+    clean = bandits.evaluate(log, policy=bandits.LinUCB())
+    spent = bandits.evaluate(log.assign(spent=log["click"] * log["age"]), policy=bandits.LinUCB())
+    pd.testing.assert_frame_equal(clean, spent)
+    seconds = log["click"] + rng.random(len(log)) / 9
+    leaky = bandits.evaluate(log.assign(seconds=seconds), always="red")
+    assert lead(leaky)["low"] < 0.5 < lead(leaky)["high"]
+    assert leaky.set_index("estimator")["high"]["SNDR"] < 0.47
 
 
 def test_every_way_to_name_one_policy_gives_one_answer():
@@ -196,6 +207,7 @@ def test_open_bandits_logs_are_read_unaided(command, shared):
     said = command(f"{data}/obd_women_bts.csv.gz --policy uniform")
     assert said.startswith("This log cannot tell")
     assert "only 2 effective rows" in said
+    assert "Replay kept" in command(f"{data}/obd_men_random.csv.gz --policy Greedy")
     said = command(f"{data}/obd_men_random.csv.gz --policy uniform")
     assert "would earn about 0.004" in said
     assert "position, user_feature_0, user_feature_1, user_feature_2, user_feature_3 (categ" in said
