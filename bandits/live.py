@@ -276,10 +276,8 @@ class Live:
     @classmethod
     def _from_saved(cls, body: Any, policy: Player, compiled: bool | None) -> Self:
         live, (names, retired) = cls.__new__(cls), decoded(body["arms"], None)
-        terms, (*counts, drawn, is_infinite) = (
-            saved.terms_from(body, policy, compiled),
-            body["counts"],
-        )
+        terms = saved.terms_from(body, policy, compiled)
+        *counts, drawn, is_infinite = body["counts"]
         live._begin(terms, None if is_infinite else names, np.random.default_rng())
         saved.restore(live._steps, body["state"])
         live.pulls, live._last, live._awaited = counts

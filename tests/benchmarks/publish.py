@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.publish [NAME...]
 
-A name, such as ``bandits``, reruns only that file and keeps the others' last figures.
+A name, such as ``bandits``, reruns only that file, and the others' figures stay as they are.
 """
 
 import json
@@ -129,26 +129,29 @@ def draw_the_readmes_figure():
 
 
 def publish():
-    races = {title: [r for r in recorded(name) if "case" in r] for name, title in FAMILIES.items()}
-    survey = sorted(recorded("survey"), key=lambda case: case.get("theirs", 1e9) / case["large"])
-    machine = json.loads((KEPT / "bandits.json").read_text())["machine_info"]
+    page, known = PAGE.read_text("utf-8"), {file.stem for file in KEPT.glob("*.json")}
+    races = {name: [r for r in recorded(name) if "case" in r] for name in FAMILIES if name in known}
+    sections = dict(re.findall(r"(?m)^### (.*)\n\n((?:\|.*\n)+)", page))
+    sections |= {FAMILIES[name]: table(map(race_row, races[name])) for name in races}
+    machine = json.loads((KEPT / f"{min(known)}.json").read_text())["machine_info"]
     cpu = machine["cpu"]
     parts = {
         "machine": f"Measured on {cpu['count']} cores ({cpu['brand_raw']}), "
         f"with Python {machine['python_version']}.",
-        "targets": "\n\n".join(
-            f"### {title}\n\n{table(map(race_row, races[title]))}" for title in races
-        ),
-        "commands": table(map(command_row, recorded("commands"))),
-        "survey": table(map(survey_row, survey)),
+        "targets": "\n\n".join(f"### {t}\n\n{sections[t].strip()}" for t in FAMILIES.values()),
     }
-    page = PAGE.read_text("utf-8")
+    if "commands" in known:
+        parts["commands"] = table(map(command_row, recorded("commands")))
+    if "survey" in known:
+        cases = sorted(recorded("survey"), key=lambda case: case.get("theirs", 1e9) / case["large"])
+        parts["survey"] = table(map(survey_row, cases))
     for name, text in parts.items():
         opening, closing = f"<!-- {name} -->", f"<!-- /{name} -->"
         before, after = re.split(f"{opening}.*{closing}", page, flags=re.S)
         page = f"{before}{opening}\n{text}\n{closing}{after}"
     PAGE.write_text(page, "utf-8")
-    draw([race for each in races.values() for race in each])
+    if {"bandits", "contextual", "experts", "active"} <= known:
+        draw([race for each in races.values() for race in each])
 
 
 if __name__ == "__main__":
