@@ -116,7 +116,7 @@ def _decoded(tree: Any, known: dict[str, type]) -> Any:
         bits.state = state
         return np.random.Generator(bits)
     if parts[0] not in known:
-        raise InputError(f"it holds a {parts[0]}, which only pickle can store")
+        raise InputError(f"it holds a {parts[0]}, and a new state of this policy has none")
     record: Any = object.__new__(known[parts[0]])
     vars(record).update(_decoded(parts[1], known))
     return record

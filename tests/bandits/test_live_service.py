@@ -205,7 +205,7 @@ def test_what_cannot_be_saved_leaves_the_old_file(tmp_path):
     (file := tmp_path / "saved").write_text("old")
     with pytest.raises(sims.InputError, match="only pickle can store"):
         live_of(bandits.SquareCB(model=Ridge())).save(file)
-    with pytest.raises(sims.InputError, match="holds a Banner, which only pickle"):
+    with pytest.raises(sims.InputError, match="holds a Banner"):
         live_of(bandits.UCB1(), [type("Banner", (), {})()]).save(file)
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
 
