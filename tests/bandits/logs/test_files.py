@@ -162,8 +162,9 @@ def test_vowpal_wabbits_text_is_the_same_log_as_a_table(tmp_path):
         rounds.append("\n".join([f"shared |{features}", *arms, ""]))
     (tmp_path / "cb.txt").write_text("\r\n".join([*lines, "|user age:3"]), newline="")
     (tmp_path / "adf.dat").write_text("\n".join(rounds))
+    expected = bandits.evaluate(log, always=2, features="age,plan")
     for name in "cb.txt", "adf.dat":
-        pd.testing.assert_frame_equal(*(bandits.evaluate(each, always=2) for each in (log, name)))
+        pd.testing.assert_frame_equal(expected, bandits.evaluate(name, always=2))
 
 
 def test_rounds_may_offer_different_arms_with_their_own_features(tmp_path):
