@@ -154,24 +154,24 @@ class Live:
         remember it for their own choices.
         """
         with self._lock:
-            slot, is_limited = self._roster.slot(arm), False
+            slot, record, is_limited = self._roster.slot(arm), self._record, False
             if self._is_strict and slot != self._last:
                 raise InputError(
                     "this policy can only be told about the arm that it has just chosen"
                 )
-            self._terms.check_reward(reward)
+            scaled = (self._terms.checked_reward(reward) - record.offset) * record.factor
             chance = 1.0 if probability is None else checked_probability(probability)
-            if context is among is arm_features is None and self._is_shown:
-                is_limited = self._show_again(slot)
-            elif not (context is among is arm_features is None):
+            if context is among is arm_features is None:
+                is_limited = self._is_contextual and self._show_again(slot)
+            else:
                 is_limited = self._show(context, among, arm_features, is_choice=False)
                 if not self._steps.context.offered[slot]:
                     raise InputError(f"{arm!r} is not among the arms that were on offer")
             if self._chances is not None:
                 chance = self._take_chance(self._chances.get(arm), probability and chance)
-            scaled = (float(reward) - self._record.offset) * self._record.factor
             self._steps.learn(slot, scaled, chance, is_limited)
-            self.pulls, self._last, self._awaited = self.pulls + 1, -1, max(self._awaited - 1, 0)
+            self.pulls, self._last = self.pulls + 1, -1
+            self._awaited -= self._awaited > 0
 
     def probabilities(
         self, context: Any = None, *, among: Any = None, arm_features: Any = None
@@ -307,8 +307,6 @@ class Live:
 
     def _show_again(self, slot: int) -> bool:
         """For an update with no context, which only the one choice that is awaited may have."""
-        if not self._is_contextual:
-            return False
         if self._last_round is None or self._awaited != 1 or slot != self._last:
             raise InputError("give update the context in which this arm was chosen")
         for name in "features", "arm_features", "offered":

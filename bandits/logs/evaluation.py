@@ -76,7 +76,7 @@ def _column(
     limits: tuple[float, float] = (-1e100, 1e100),
     wanted: str = "a number within ±1e100",
 ) -> tuple[Floats, float, float]:
-    """The values, and the least and greatest. One number may stand for every row."""
+    """The values, and bounds on them. One number may stand for every row."""
     try:
         values = np.asarray(given, float)
     except (TypeError, ValueError):
@@ -87,6 +87,8 @@ def _column(
         raise InputError(f"{name} should be a list of numbers, one for each row")
     if rows not in (None, len(values)):
         raise InputError(f"{name} has {len(values):,} rows, and rewards has {rows:,}")
+    if limits == (0, 1) and values.view(np.uint64).max() <= np.float64(1).view(np.uint64):
+        return values, 0, 1  # one pass, since a sign or a NaN sets higher bits
     least, most = float(values.min()), float(values.max())
     if not limits[0] <= least <= most <= limits[1]:
         row = np.argmin((limits[0] <= values) & (values <= limits[1]))

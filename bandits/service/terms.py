@@ -38,21 +38,24 @@ class Terms:
         steps = Steps(ready, (count, self.features, self.arm_features), room, rng, self.compiled)
         return steps, setting.record
 
-    def check_reward(self, reward: Any) -> None:
+    def checked_reward(self, given: Any) -> float:
+        if self.rewards.is_bernoulli and (given is True or given is False):  # the usual case
+            return 1.0 if given else 0.0
         low, high = self.rewards.bounds
         try:
-            is_possible = low <= reward <= high and abs(reward) <= LARGEST
-        except (TypeError, ValueError):
-            raise InputError(f"the reward {reward!r} is not a number") from None
-        if not is_possible and math.isinf(high - low) and not abs(reward) <= LARGEST:
-            raise InputError(f"the reward {reward} is not a number within ±1e100")
-        if not is_possible:
+            reward = float(None if isinstance(given, str | bytes) else given)  # type: ignore[arg-type]
+        except (TypeError, ValueError, OverflowError):
+            raise InputError(f"the reward {given!r} is not a number") from None
+        if math.isinf(high - low) and not abs(reward) <= LARGEST:
+            raise InputError(f"the reward {given} is not a number within ±1e100")
+        if not low <= reward <= high:
             raise InputError(
-                f"the reward {reward} is not a number in [{low:g}, {high:g}]: "
+                f"the reward {given} is not a number in [{low:g}, {high:g}]: "
                 "give Live the right rewards="
             )
         if self.rewards.is_bernoulli and reward not in (0, 1):
-            raise InputError(f"the reward {reward} is not 0 or 1: give Live rewards=BetaRewards()")
+            raise InputError(f"the reward {given} is not 0 or 1: give Live rewards=BetaRewards()")
+        return reward
 
 
 def usual_rewards(policy: Any) -> Rewards:

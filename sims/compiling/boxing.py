@@ -23,6 +23,8 @@ from sims.compiling.structs import (
 @unbox(ComponentType)
 def _unbox_component(kind: ComponentType, frozen: Any, c: Any) -> Any:
     struct = cgutils.create_struct_proxy(kind)(c.context, c.builder)
+    if not kind.fields:  # a live step is short enough for the look-up to count
+        return NativeValue(struct._getvalue())
     values = c.pyapi.object_getattr_string(frozen, "values")
     for place, (name, field) in enumerate(kind.fields):
         setattr(
