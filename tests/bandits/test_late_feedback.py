@@ -103,7 +103,7 @@ def test_regret_has_the_law_of_a_plain_loop(policy, delay, batch):
     ("problem", "policy"),
     [
         (ARMS, bandits.Thompson(prior=(0.5, 0.5))),
-        (ARMS, bandits.ABTest(300, 0.2)),
+        (ARMS, bandits.ABTest(240, 0.2)),
         (bandits.GaussianArms([0, 0.1, 0.3]), bandits.GaussianThompson()),
     ],
     ids=name,
@@ -134,11 +134,12 @@ def test_every_policy_takes_late_rewards(policy):
     assert late.mean() != blind.mean()
 
 
-def test_a_policy_that_keeps_turns_sees_the_stream_that_it_would_at_once():
+@pytest.mark.parametrize(("delay", "batch"), [(4, 1), (0, 5)])
+def test_a_policy_that_keeps_turns_sees_the_stream_that_it_would_at_once(delay, batch):
     """1-failure pulls an arm until it fails, and then for as long as that news takes."""
     arms = bandits.InfiniteArms(reservoir=bandits.Empirical([0.5, 0.9]))
-    result = sims.run(bandits.Delayed(arms, 4), bandits.KFailure(), 20_000, 40)
-    stays = np.array([1 / 0.5, 1 / 0.1]) + 4
+    result = sims.run(bandits.Delayed(arms, delay, batch), bandits.KFailure(), 20_000, 40)
+    stays = batch / (1 - np.array([0.5, 0.9]) ** batch) + delay
     score = result.summary().iloc[0]
     assert score["mean"] == pytest.approx(8000 * stays[0] / stays.sum(), abs=4 * score["stderr"])
     assert any("repeats its arm" in note for note in result.notes["note"])

@@ -46,7 +46,7 @@ def drive(live, steps, seed=0):
 @pytest.mark.parametrize("policy", [*STATING, bandits.Doubling(bandits.Exp3(), 25)], ids=name)
 def test_choices_fall_as_the_probabilities_say_among_all_arms_or_some(policy):
     live = live_of(policy)
-    drive(live, 40)
+    drive(live, 150)
     for among in None, ["d", "a"]:
         chances = live.probabilities(X, among=among)
         assert chances.sum() == pytest.approx(1)
