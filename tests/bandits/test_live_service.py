@@ -20,7 +20,7 @@ from tests.bandits.test_policies import name
 
 CONTEXT_FREE = [
     *(bandits.UCB1(), bandits.Greedy(), bandits.EpsilonGreedy(0.3), bandits.Boltzmann(0.5)),
-    *(bandits.Thompson(), bandits.GaussianThompson(), bandits.Exp3(0.3), bandits.Exp3IX(0.1)),
+    *(bandits.Thompson(), bandits.GaussianThompson(), bandits.Exp3(0.6), bandits.Exp3IX(0.1)),
     *(bandits.TsallisINF(), bandits.SlidingWindowUCB(30), bandits.DiscountedUCB(0.95)),
     bandits.ABTest(500),
 ]
