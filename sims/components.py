@@ -178,6 +178,11 @@ def parts_of(component: Component) -> list[Component]:
     return parts
 
 
+def is_compilable(component: Component) -> bool:
+    """False if any of its parts says that it must run as plain Python."""
+    return all(getattr(part, "compilable", True) for part in parts_of(component))
+
+
 def shown(value: object) -> str:
     """A short form of a parameter's value."""
     if isinstance(value, Component):

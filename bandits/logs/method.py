@@ -15,14 +15,9 @@ class Method(NamedTuple):
     def bounds_for(self, least: float, most: float) -> tuple[float, float]:
         """Those given, or those seen. One reward alone is taken to have had another beside it."""
         if self.bounds is None:
-            is_unit = {least, most} <= {0, 1}
-            return (
-                (0.0, 1.0)
-                if is_unit
-                else (min(least, 0), max(most, 0))
-                if least == most
-                else (least, most)
-            )
+            if {least, most} <= {0, 1}:
+                return 0.0, 1.0
+            return (min(least, 0), max(most, 0)) if least == most else (least, most)
         if not self.bounds[0] <= least <= most <= self.bounds[1]:
             raise InputError(f"the rewards run from {least:g} to {most:g}, outside their bounds")
         return self.bounds

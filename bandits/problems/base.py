@@ -15,7 +15,7 @@ from bandits.protocol import UNTIL_FAILURE, Policy
 from bandits.setting import Setting
 from bandits.shortcuts.descent import FEWEST_ARMS, play_with_descents
 from sims import Fact, InputError, Match, PluginError, Run
-from sims.components import parameters, parts_of
+from sims.components import is_compilable, parameters
 
 NEVER = 2**62
 _BYTES_AN_ARM = 160
@@ -68,7 +68,7 @@ class BanditProblem(sims.Problem):
             unit="pulls",
             told=tuple(setting.told.values()),
             notes=tuple(dict.fromkeys(record.notes)),
-            compilable=all(getattr(part, "compilable", True) for part in parts_of(ready)),
+            compilable=is_compilable(ready),
             memory=record.most_arms * _BYTES_AN_ARM,
         )
 

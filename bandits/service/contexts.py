@@ -55,7 +55,7 @@ def show_arm_features(context: Context, given: Any, roster: Roster) -> None:
             is_given[slot] = True
         if (is_lacking := context.offered & ~is_given).any():
             raise InputError(f"arm_features has no row for {roster.names[is_lacking.argmax()]!r}")
-    elif width:
+    else:
         table[:] = _numbers("arm_features", given, table.shape)
 
 

@@ -13,7 +13,7 @@ from bandits.contextual.loop import check_chances, checked_chance, checked_choic
 from bandits.contextual.protocol import Context, ContextualPolicy, new_context
 from sims import Floats, Ints, State
 from sims.compiling.handles import held, hold
-from sims.components import parts_of
+from sims.components import is_compilable
 from sims.numerics.memory import read_row
 from sims.numerics.vectors import copy
 from sims.plugins.copies import holds_plugin
@@ -51,7 +51,7 @@ class Steps:
             if holds_plugin(policy):  # so that none is refused once it is too late to fall back
                 _ = self.choose, self.learn, policy._offers("choice_probabilities") and self.chances
 
-        can_be = all(getattr(part, "compilable", True) for part in parts_of(policy))
+        can_be = is_compilable(policy)
         compiled_if_it_can_be(start, can_be and compiled, policy)
 
     @property

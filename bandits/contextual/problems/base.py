@@ -16,7 +16,7 @@ from bandits.problems.rewards import Bernoulli, Rewards
 from bandits.setting import Setting
 from sims import Count, Floats, InputError, Ints, Match, PluginError, Run, State, derived
 from sims.compiling.fingerprints import code_fingerprint
-from sims.components import parts_of
+from sims.components import is_compilable
 from sims.engine.limits import whole
 from sims.numerics.draws import draw_below
 from sims.numerics.maxima import largest, with_padding
@@ -102,7 +102,7 @@ class ContextualProblem(sims.Problem):
             unit="rounds",
             told=tuple(setting.told.values()),
             notes=tuple(dict.fromkeys(record.notes)),
-            compilable=all(getattr(part, "compilable", True) for part in parts_of(ready)),
+            compilable=is_compilable(ready),
             memory=8 * (numbers + record.numbers + arms * (features + 20)),
         )
 
