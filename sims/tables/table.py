@@ -146,19 +146,15 @@ class Table:
         return trim(spell(self._values(column)))
 
     def codes(self, column: str) -> tuple[NDArray[np.int64], Texts]:
-        """The `cells` as a number for each row, in order of appearance, and each number's text."""
+        """The `text` as a number for each row, in order of appearance, and each number's text."""
         rows, distinct = _distinct(self._values(column))
-        spelt = trim(spell(distinct)).dictionary_encode()
+        spelt = _composed(trim(spell(distinct))).dictionary_encode()
         texts = spelt.dictionary.to_numpy(zero_copy_only=False)
         return spelt.indices.to_numpy().astype(np.int64)[rows], texts
 
     def text(self, column: str) -> Texts:
         """The cells as strings, trimmed and with accents composed: 007 stays 007."""
-        cells = self.cells(column)
-        texts: Texts = cells.to_numpy(zero_copy_only=False, writable=True)
-        # Arrow's own normalisation does not compose.
-        for row in np.flatnonzero(pc.match_substring_regex(cells, r"[\pM\x{1100}-\x{11ff}]")):
-            texts[row] = unicodedata.normalize("NFC", texts[row])
+        texts: Texts = _composed(self.cells(column)).to_numpy(zero_copy_only=False, writable=True)
         return texts
 
     def labels(self, column: str, asks: bool = True) -> Texts:
@@ -254,6 +250,13 @@ def shared_codes(
 def plain(name: str) -> str:
     """A column's name, without what does not count in finding it."""
     return re.sub(r"^# |[-\s_]+", "", unicodedata.normalize("NFC", name).casefold())
+
+
+def _composed(cells: Cells) -> Cells:
+    """Arrow's own normalisation does not compose."""
+    has_marks = pc.match_substring_regex(cells, r"[\pM\x{1100}-\x{11ff}]")
+    texts = [unicodedata.normalize("NFC", text) for text in cells.filter(has_marks).to_pylist()]
+    return pc.replace_with_mask(cells, has_marks, pa.array(texts, cells.type))
 
 
 def _distinct(values: Any) -> tuple[NDArray[np.int32], Any]:

@@ -98,3 +98,10 @@ def test_bad_input_gets_one_clear_error(rank, change, options, said):
     table, printed = rank(league(0, 4).assign(**change), *options)
     assert table is None
     assert said in printed
+
+
+def test_a_code_matches_however_its_accent_is_stored(rank):
+    votes = pd.DataFrame({"a": "x", "b": "y", "winner": ["gagné", "gagne\u0301", "perdu"]})
+    table, said = rank(votes, "--codes", "gagné=first,perdu=second")
+    assert table is not None, said
+    assert (table.index.tolist(), table["comparisons"].tolist()) == (["x", "y"], [3, 3])
