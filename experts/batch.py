@@ -67,7 +67,8 @@ class Fit:
             raise sims.InputError(f"coverage should be between 0 and 1, not {coverage!r}.")
         rows = self._rows
         radii = tracked_radii(rows.series, self.predictions[rows.order], rows.horizons, coverage)
-        return self.predictions - rows.restored(radii), self.predictions + rows.restored(radii)
+        radii = rows.restored(radii)
+        return self.predictions - radii, self.predictions + radii
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betaincinv
 
-from active.commands.models import Validation
+from active.commands.models import Validation, misses_of
 from active.commands.tags import tag_columns
 from active.screening import screening_p_value
 from sims.results.estimates import mean_of
@@ -22,15 +22,13 @@ def validation_sentences(found: dict[str, Validation], are_tags: bool) -> list[s
         each: _score(result.predictions, result.labels, are_tags) for each, result in found.items()
     }
     guess = _guess(own.labels)
-    said = (
-        f"Cross-validated on {len(own.labels):,} labels, the {name} model {scores[name]}".replace(
-            "  ", " "
-        )
-    )
+    model = f"{name} model" if name else "model"
+    said = f"Cross-validated on {len(own.labels):,} labels, the {model} {scores[name]}"
     said += "".join(f"; the {other} one {scores[other]}" for other, _ in others)
     said += f". {_guessing(guess, own.labels, are_tags)}"
     gain = mean_of(
-        _misses(np.full(len(own.labels), guess), own.labels) - _misses(own.predictions, own.labels),
+        misses_of(np.full(len(own.labels), guess), own.labels)
+        - misses_of(own.predictions, own.labels),
         "",
     )
     doubt = ["So far the model is not clearly better than that guess."] * (
@@ -40,7 +38,7 @@ def validation_sentences(found: dict[str, Validation], are_tags: bool) -> list[s
 
 
 def audit_sentence(predicted: NDArray[Any], true: NDArray[Any], taught: NDArray[Any]) -> str:
-    misses, count = _misses(predicted, true), len(true)
+    misses, count = misses_of(predicted, true), len(true)
     if true.dtype.kind == "f":
         ends = np.sqrt(np.maximum(mean_of(misses, "").interval(), 0))
         interval = "{:.3g} to {:.3g}".format(*ends)
@@ -74,12 +72,8 @@ def screening_sentence(
     )
 
 
-def _misses(predicted: NDArray[Any], true: NDArray[Any]) -> Any:
-    return (predicted - true) ** 2 if true.dtype.kind == "f" else 1.0 * (predicted != true)
-
-
 def _score(predicted: NDArray[Any], true: NDArray[Any], are_tags: bool) -> str:
-    miss = _misses(predicted, true).mean()
+    miss = misses_of(predicted, true).mean()
     if true.dtype.kind == "f":
         return f"has a root mean square error of {miss**0.5:.3g}"
     if not are_tags:

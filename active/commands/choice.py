@@ -19,7 +19,7 @@ from active.strategies.view import View
 from sims import Floats, Ints
 from sims.command import names
 
-HERD = 2000  # rows
+HERD = active.UncertaintyHerding.size  # rows
 _DRAWN_FOR_EACH = 10
 
 

@@ -99,7 +99,7 @@ def _results(
         how = f"{layout.wins[0]} and {layout.wins[1]} count the wins of {first} and {second}"
         how += " (if they are scores, pass them to --scores)"
     else:
-        lead, how = _leads(table, layout, items[sides] if layout.ties else items)
+        lead, how = _leads(table, layout, sides, items)
         tallies = np.array([lead > 0, lead < 0, lead == 0])
     if layout.count:
         weights = _counts(table, layout.count)
@@ -139,11 +139,13 @@ def _counts(table: Table, column: str) -> Floats:
     return counts
 
 
-def _leads(table: Table, layout: Layout, names: Texts) -> tuple[Floats, str]:
+def _leads(table: Table, layout: Layout, sides: Ints, items: Texts) -> tuple[Floats, str]:
     """The first item's lead: above 0, 0 in a draw, or NaN with no result. And how it is known."""
     first, second = layout.items or ("", "")
     lead, how = np.ones(len(table)), f"{first} beat {second}"
-    is_drawn = _marks_draw(table, layout.ties, names) if layout.ties else np.zeros(len(table), bool)
+    is_drawn = (
+        _marks_draw(table, layout.ties, items[sides]) if layout.ties else np.zeros(len(table), bool)
+    )
     if layout.scores:
         own, other = (table.numbers(column) for column in layout.scores)
         table.refuse(np.isnan(own) != np.isnan(other), "one score is missing; give both or none")

@@ -7,11 +7,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from active.annotators import merge_labels
+from active.commands import MERGES
 from sims import InputError, Ints
 from sims.tables import Table
 from sims.tables.cells import Texts, some
-
-MERGES = {"dawid-skene": 20, "majority": 0}  # rounds
 
 
 class Answers(NamedTuple):

@@ -10,6 +10,7 @@ import sims
 from active.commands.circumstances import AS_GIVEN, CLUSTER, DAY, IS_HOME, RATIO, SIDE
 from active.commands.layouts import Layout
 from active.ranking.strengths import ELO, Strengths, fit_strengths
+from sims.tables.cells import some
 
 _CLEAR = 3  # standard errors
 _MOST_INFLATION, _SPARE_PAIRS = 10, 10
@@ -130,8 +131,7 @@ def _groups(fit: Strengths) -> list[str]:
     ]
     for group in range(1, min(groups, 5) + 1):
         members = list(fit.items[fit.groups == group])
-        more = f" and {len(members) - _FEW_NAMES:,} more" if len(members) > _FEW_NAMES else ""
-        warnings.append(f"  group {group}: {', '.join(members[:_FEW_NAMES])}{more}")
+        warnings.append(f"  group {group}: {some(members, _FEW_NAMES)}")
     return warnings
 
 

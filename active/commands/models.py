@@ -7,12 +7,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn import kernel_approximation, linear_model, pipeline
 
 import active
 from active.commands.tags import joined, tag_columns
 from active.features.inputs import Features
-from active.learners.estimator import Estimator
 from active.learners.learner import Learner
 from active.live import Labeller
 from active.protocol import Strategy
@@ -20,7 +18,7 @@ from sims import Floats, Ints
 
 FOLDS, FEWEST_LABELS = 5, 10
 _FEWEST_COMPARED = 20
-_MOST_VALIDATED, _MOST_LANDMARKS, _MOST_TAGS_COMPARED = 2000, 300, 10
+_MOST_VALIDATED, _MOST_TAGS_COMPARED = 2000, 10
 
 
 @dataclass(frozen=True)
@@ -79,6 +77,11 @@ class Validation:
     losses: Floats  # squared errors, of the probabilities where there are any
 
 
+def misses_of(predicted: NDArray[Any], true: NDArray[Any]) -> Any:
+    """Squared errors of measurements; for classes, 1 where the prediction is wrong."""
+    return (predicted - true) ** 2 if true.dtype.kind == "f" else 1.0 * (predicted != true)
+
+
 def cross_validated(model: Model, rows: Ints, labels: NDArray[Any]) -> Validation:
     some = np.random.default_rng(0).permutation(len(rows))[:_MOST_VALIDATED]
     some = some[labels[some].argsort(kind="stable")]  # so that each fold has its share of a class
@@ -93,12 +96,7 @@ def cross_validated(model: Model, rows: Ints, labels: NDArray[Any]) -> Validatio
             is_true = labels[held, None] == np.unique(labels[known])
             losses[held] = ((chances[held] - is_true) ** 2).sum(axis=1)
         else:
-            is_number = labels.dtype.kind == "f"
-            losses[held] = (
-                (predicted[held] - labels[held]) ** 2
-                if is_number
-                else predicted[held] != labels[held]
-            )
+            losses[held] = misses_of(predicted[held], labels[held])
     return Validation(labels, predictions, losses)
 
 
@@ -112,16 +110,11 @@ def linear_or_curved(
         or (model.are_tags and len(tag_columns(labels)) > _MOST_TAGS_COMPARED)
     ):
         return model, {"linear": cross_validated(model, rows, labels)}
+    from active.commands.curved import curved_learner, linear_twin
+
     is_classifier = model.learner.is_classifier
-    # The same model as ours, and quick on a few rows without compiling.
-    twin = linear_model.LogisticRegression(max_iter=1000) if is_classifier else linear_model.Ridge()
-    head = (
-        linear_model.LogisticRegression(C=30, max_iter=1000)
-        if is_classifier
-        else linear_model.Ridge(0.1)
-    )
-    curved = replace(model, learner=_Curved(pipeline.make_pipeline(_Landmarks(), head)))
-    tried = {"linear": replace(model, learner=Estimator(twin)), "curved": curved}
+    curved = replace(model, learner=curved_learner(is_classifier))
+    tried = {"linear": replace(model, learner=linear_twin(is_classifier)), "curved": curved}
     found = {name: cross_validated(each, rows, labels) for name, each in tried.items()}
     gains = found["linear"].losses - found["curved"].losses
     linear_misses, curved_misses = ((v.predictions != v.labels).sum() for v in found.values())
@@ -129,19 +122,3 @@ def linear_or_curved(
     if is_right_more and gains.mean() > gains.std(ddof=1) / len(gains) ** 0.5:
         return curved, dict(reversed(found.items()))
     return model, found
-
-
-class _Landmarks(kernel_approximation.Nystroem):  # type: ignore[misc]
-    """Gaussian bumps around labelled rows, as wide as the rows are spread."""
-
-    def fit(self, X: Any, y: Any = None) -> Any:
-        self.n_components = min(len(X), _MOST_LANDMARKS)
-        self.gamma = 1 / (float(X.var(axis=0).sum()) or 1.0)
-        return super().fit(X, y)
-
-
-@dataclass(frozen=True)
-class _Curved(Estimator):
-    @property
-    def label(self) -> str:
-        return f"kernel {'logistic' if self.is_classifier else 'ridge'} regression"

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from active.commands import DEFAULT_COUNT
+from active.commands import DEFAULT_COUNT, MERGES
 from sims.command.read_options import paths, reads_tables
 from sims.command.terminal import say, warn
 from sims.errors import InputError
@@ -113,8 +113,8 @@ def suggest(
         return
     if label is None:
         raise InputError("name the column that holds the labels, or will, with --label COLUMN")
-    if merge not in (None, "dawid-skene", "majority"):
-        raise InputError(f"--merge is dawid-skene or majority, not {merge!r}")
+    if merge not in (None, *MERGES):
+        raise InputError(f"--merge is {' or '.join(MERGES)}, not {merge!r}")
     if not 1 < recall <= 100:
         raise InputError(f"--recall is a percentage such as 95, not {recall:g}")
     if (audit and predict) or (tags and regression is not None):

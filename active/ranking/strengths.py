@@ -181,7 +181,7 @@ def _coded(winners: Any, losers: Any) -> tuple[Any, Ints, Ints]:
     sides = [_series(side) for side in (winners, losers)]
     if len(sides[0]) == 0 or len(sides[1]) != len(sides[0]):
         raise InputError(
-            f"give a winner and a loser for each comparison, "
+            "give a winner and a loser for each comparison, "
             f"not {len(sides[0])} and {len(sides[1])}"
         )
     numbers = [s.to_numpy() for s in sides if isinstance(s.dtype, np.dtype) and s.dtype.kind == "i"]

@@ -9,6 +9,7 @@ import numpy as np
 import sims
 from active.features.rows import Rows, squared_lengths
 from active.protocol import Strategy, StrategySetting
+from active.strategies.uncertainty import require_probabilities
 from active.strategies.view import View
 from sims import Floats, Ints
 from sims.compiling.accelerated import accelerated
@@ -54,9 +55,7 @@ class BADGE(Strategy):
         return chosen, scores
 
     def bind(self, setting: StrategySetting) -> Self:
-        learner = setting.learner
-        is_fit = learner.is_classifier and learner.grades_confidence
-        self.require(is_fit, "a classifier with probabilities", learner, "use MaxHerding")
+        require_probabilities(self, setting.learner)
         return self
 
     def seconds(self, setting: StrategySetting) -> float:

@@ -1,8 +1,8 @@
 """Greedy coverage of some rows under a Gaussian kernel, without holding the kernel.
 
 A row's gain is the weighted sum, over all rows, of how far it would raise their highest kernel
-value so far. A pick raises that value only for the rows that it is nearest to, which are about 1 /
-t of them after t picks. So only their terms are worked out again, a tile at a time.
+value so far. A pick raises that value only for the rows that it is nearest to, which are about
+1/t of them after t picks. So only their terms are worked out again, a tile at a time.
 """
 
 from collections.abc import Callable

@@ -11,6 +11,7 @@ from active.features.rows import as_matrix
 from active.protocol import Strategy, StrategySetting
 from active.strategies.coverage import Coverage, squared_lengths, typical_gap
 from active.strategies.margin import Margin
+from active.strategies.uncertainty import require_probabilities
 from active.strategies.view import View
 from sims import Floats, Ints
 
@@ -96,9 +97,7 @@ class UncertaintyHerding(Strategy):
         return herded(view, candidates, _doubts(view, candidates), count, rng, self.size)
 
     def bind(self, setting: StrategySetting) -> Self:
-        learner = setting.learner
-        is_fit = learner.is_classifier and learner.grades_confidence
-        self.require(is_fit, "a classifier with probabilities", learner, "use MaxHerding")
+        require_probabilities(self, setting.learner)
         return self
 
     def seconds(self, setting: StrategySetting) -> float:

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 import sims
+from active.learners.learner import Learner
 from active.protocol import Strategy, StrategySetting
 from active.strategies.view import View
 from sims import Floats, Ints
@@ -41,3 +42,9 @@ class Uncertainty(Strategy):
         need = "a learner with predict_proba or decision_function"
         self.require(learner.grades_confidence, need, learner, "use Bagging")
         return self
+
+
+def require_probabilities(strategy: Strategy, learner: Learner) -> None:
+    """For the strategies on embeddings, whose alternative needs no model."""
+    is_fit = learner.is_classifier and learner.grades_confidence
+    strategy.require(is_fit, "a classifier with probabilities", learner, "use MaxHerding")

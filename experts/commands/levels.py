@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from experts.commands.long_tables import clashing_rows
 from experts.panels.time_order import codes_of, first_rows
 from sims import Floats, InputError, Ints
 from sims.tables import Roles, Table
@@ -84,22 +85,21 @@ def series_columns(roles: Roles, fixed: Sequence[str], level: str) -> list[str]:
     rows = _codes(table, [*fixed, *found, level])
     for column in roles.free("text", "identifier"):
         if rows.max(initial=0) + 1 < len(table) and not is_named(column, HORIZON):
-            finer = codes_of(rows, table.codes(column)[0])
-            if finer.max() > rows.max() and 2 * table.codes(column)[0].max() < len(table):
+            codes = table.codes(column)[0]
+            finer = codes_of(rows, codes)
+            if finer.max() > rows.max() and 2 * codes.max() < len(table):
                 found, rows = [*found, column], finer
     return found
 
 
 def tasks_of(table: Table, identity: Sequence[Any], levels: Floats, outcomes: Floats) -> Tasks:
     tasks = codes_of(np.zeros(len(table)), *identity)
-    cells, firsts = codes_of(tasks, levels), first_rows(tasks, ~np.isnan(outcomes))
     table.refuse(
-        (first_rows(cells, np.ones(len(table), bool))[cells] != np.arange(len(table)))
-        | (np.abs(outcomes - outcomes[firsts[tasks]]) > 0),
+        clashing_rows(tasks, codes_of(levels), outcomes),
         "an earlier row of this date has the same level or another outcome. Name the columns "
         "that tell such rows apart with --by or --key, or remove one",
     )
-    return Tasks(tasks, firsts)
+    return Tasks(tasks, first_rows(tasks, ~np.isnan(outcomes)))
 
 
 def _codes(table: Table, columns: Sequence[str]) -> Ints:

@@ -26,11 +26,11 @@ def widened(
     outcomes = table.numbers(target) if target else np.zeros(len(table))
     codes = {column: _codes(table, column) for column in (*fixed, *roles.free())}
     tasks = codes_of(np.zeros(len(table), np.int64), *(codes[column] for column in fixed))
-    clashes = _clashes(tasks, who, outcomes)
+    clashes = clashing_rows(tasks, who, outcomes)
     for column in sorted(roles.free(), key=lambda column: codes[column].max(initial=0)):
         if clashes.any() and 0 < 2 * codes[column].max() < len(table):
             finer = codes_of(tasks, codes[column])
-            if (fewer := _clashes(finer, who, outcomes)).sum() < clashes.sum():
+            if (fewer := clashing_rows(finer, who, outcomes)).sum() < clashes.sum():
                 tasks, clashes = finer, fewer
     table.refuse(
         clashes,
@@ -64,7 +64,8 @@ def _codes(table: Table, column: str) -> Ints:
     return (table.label_codes(column, asks=False) if is_text else table.codes(column))[0]
 
 
-def _clashes(tasks: Ints, who: Ints, outcomes: Floats) -> np.ndarray:
+def clashing_rows(tasks: Ints, who: Ints, outcomes: Floats) -> np.ndarray:
+    """Which rows repeat a ``who`` of their task, or give the task another outcome."""
     cells = tasks * (who.max(initial=0) + 1) + who
     cells = cells if cells.max(initial=0) < 10 * len(cells) else codes_of(cells)
     is_repeat = first_rows(cells, np.ones(len(cells), bool))[cells] != np.arange(len(cells))

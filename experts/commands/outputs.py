@@ -13,6 +13,7 @@ from experts.commands.intake import split_labels
 from experts.commands.ledger import POINT
 from experts.commands.levels import bound_name
 from experts.commands.report import Account, write_report
+from experts.commands.times import dates_of
 from sims import Floats, InputError
 from sims.command.overwrite import check_replaceable, replacing
 from sims.tables import write_table
@@ -96,7 +97,7 @@ def _history(account: Account) -> pd.DataFrame:
     ]
     times = [(" ".join(clock.date) or "row", ledger.times), (clock.issued, ledger.issued_at)]
     for name, values in times:
-        moments = values[rows].round().astype(np.int64).astype("M8[us]")
+        moments = dates_of(values[rows])
         parts += [(name, moments if account.fed.is_date else values[rows].round(9))] if name else []
     parts += [] if has_points else [(str(columns.level or "level"), blend.levels[levels])]
     parts += [(str(columns.target), ledger.outcomes[rows])]

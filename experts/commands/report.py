@@ -13,7 +13,7 @@ from experts.commands.columns import EXPERT, Columns
 from experts.commands.intake import Fed
 from experts.commands.ledger import POINT, Merged
 from experts.commands.method import Blend
-from experts.commands.times import is_strict
+from experts.commands.times import dates_of, is_strict
 from experts.oracles.comparison import MOST_PARTS, verdict_sentences
 from experts.panels.charts import series_chart, weights_chart
 from experts.panels.time_order import edges_of
@@ -161,7 +161,7 @@ def _charts(account: Account, group: slice, of_group: str) -> list[Any]:
         return []
     shown = np.unique(np.linspace(0, len(edges) - 2, _POINTS).round().astype(int))
     dates = [rows[edges[k] : edges[k + 1]] for k in shown]
-    times = _dates(ledger.issued_at[rows[edges[shown]]]) if is_date else shown + 1
+    times = dates_of(ledger.issued_at[rows[edges[shown]]]) if is_date else shown + 1
     x_label = issued or date[0] if is_date else "round"
     levels = slice(is_given.shape[1])
     weights = [np.nansum(ledger.weights[d, levels], (0, 1)) / is_given[d].sum() for d in dates]
@@ -189,15 +189,11 @@ def _charts(account: Account, group: slice, of_group: str) -> list[Any]:
             f"The latest rows{of_group}",
             "lines",
             (due or date[0] if is_date else "row", target),
-            _dates(ledger.known_at[own]) if is_date else own - group.start + 1,
+            dates_of(ledger.known_at[own]) if is_date else own - group.start + 1,
             np.column_stack([*curves.values()]),
             [*curves],
         ),
     ][: 2 + (len(own) > 1)]
-
-
-def _dates(microseconds: Floats) -> Any:
-    return microseconds.round().astype(np.int64).astype("M8[us]")
 
 
 def _blend_curves(blend: Blend, rows: Ints) -> dict[str, Floats]:

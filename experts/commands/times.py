@@ -253,5 +253,10 @@ def moments(table: Table, column: str) -> Floats:
     return np.where(np.isnat(moments), np.nan, moments.astype(np.int64))
 
 
+def dates_of(microseconds: Floats) -> np.ndarray:
+    """From `moments` back to dates."""
+    return microseconds.round().astype(np.int64).astype("M8[us]")
+
+
 def _is_count(table: Table, column: str) -> bool:
     return table.kind(column) in ("number", "identifier", "empty")

@@ -56,9 +56,8 @@ class Truth:
             else np.arange(len(table))
         )
         chosen = order[first_rows(theirs[order], ~np.isnan(values[order]))]
-        is_current = (
-            table.codes(version)[0] == table.codes(version)[0][chosen[theirs]] if version else True
-        )
+        versions = table.codes(version)[0] if version else np.zeros(len(table))
+        is_current = versions == versions[chosen[theirs]]
         is_other = np.abs(values - values[chosen[theirs]]) > 0
         table.refuse(
             is_other & is_current & np.isin(theirs, ours),
