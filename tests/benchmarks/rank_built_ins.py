@@ -13,7 +13,7 @@ import active
 import bandits
 import sims
 from sims.studies.families import suite_for
-from tests.benchmarks import cases
+from tests.benchmarks.survey import cases, size
 
 PAGE = Path(__file__).parents[2] / "docs" / "scores.md"
 # In place of a wrapper's bare class, or of a default that most scenarios would refuse.
@@ -35,8 +35,8 @@ FEWER_RUNS = {  # these would take hours
 def built_ins():
     by_suite = {}
     for name in cases.exports():
-        if issubclass(cases.kind_of(name), sims.Policy):
-            usual = [cases.built({"use": name, **cases.NEEDED.get(name, {})})]
+        if issubclass(size.kind_of(name), sims.Policy):
+            usual = [size.built({"use": name, **cases.NEEDED.get(name, {})})]
             for policy in VARIANTS.get(name, usual):
                 by_suite.setdefault(suite_for(policy).name, []).append(policy)
     return by_suite

@@ -9,7 +9,8 @@ import pytest
 
 import sims
 from sims.command import main
-from tests.benchmarks.cases import LARGE, SMALL, USUAL, built, exports, size_of
+from tests.benchmarks.survey.cases import exports, size_of
+from tests.benchmarks.survey.size import LARGE, SMALL, USUAL, built
 
 STATUS = Path("/proc/self/status")
 QUADRATIC = {  # they compare every row with every other
