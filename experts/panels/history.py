@@ -21,6 +21,7 @@ from sims import Floats, Ints
 from sims.compiling.copies import fresh_copy
 from sims.compiling.primitives import read_only
 from sims.compiling.run_kernels import RunKernel
+from sims.numerics.fused import fused
 from sims.numerics.memory import read_row
 from sims.plugins.copies import following_the_seed, fresh
 from sims.plugins.fallback import compiled_if_it_can_be
@@ -50,8 +51,7 @@ class History(sims.State):
         elif not is_silent:
             self.predictions[t] = round.prediction
         self.loaded, scale = t, math.nan if is_silent else 1.0
-        for k in range(len(round.weights)):
-            self.weights[t, k] = round.weights[k] * round.awake[k] * scale
+        _keep(self.weights[t], round.weights, round.awake, scale)
 
     def pop(self, game: Game, t: int, round: Round) -> bool:
         while self.learnt < (len(self.lessons) or t):
@@ -73,6 +73,11 @@ class History(sims.State):
 
     def score(self, game: Game, t: int, round: Round) -> None:
         pass
+
+
+@fused
+def _keep(kept: Floats, weights: Floats, awake: Floats, scale: float) -> None:
+    kept[:] = weights * awake * scale
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import numpy as np
 import sims
 from experts.panels.arrays import Places, refuse_first
 from sims import Floats
+from sims.numerics.fused import fused
 from sims.plugins.mistakes import refuse_mistakes
 
 LOSS_NAMES = ("square", "absolute", "percentage", "pinball", "log", "zero_one")
@@ -121,8 +122,7 @@ class StandardLoss(Loss):
 
     def charge(self, totals: Floats, forecasts: Floats, outcome: float) -> None:
         if self.kind == "square":
-            for k in range(len(totals)):
-                totals[k] += (forecasts[k] - outcome) * (forecasts[k] - outcome)
+            _charge_squares(totals, forecasts, outcome)
         else:
             self._charge_any(totals, forecasts, outcome)
 
@@ -130,9 +130,7 @@ class StandardLoss(Loss):
     def _charge_any(self, totals: Floats, forecasts: Floats, outcome: float) -> None:
         if self.is_kinked:
             under, over = self.unit_costs(outcome)
-            for k in range(len(totals)):
-                error = forecasts[k] - outcome
-                totals[k] += error * (over if error > 0 else -under)
+            _charge_kinked(totals, forecasts, outcome, under, over)
         else:
             Loss.charge(self, totals, forecasts, outcome)
 
@@ -161,6 +159,19 @@ class StandardLoss(Loss):
         if self.kind == "zero_one":
             advice = "but zero_one loss needs outcomes of 0 or 1"
             refuse_first((outcomes > 0) & (outcomes < 1), outcomes, places, advice)
+
+
+@fused
+def _charge_squares(totals: Floats, forecasts: Floats, outcome: float) -> None:
+    totals += (forecasts - outcome) * (forecasts - outcome)
+
+
+@fused
+def _charge_kinked(
+    totals: Floats, forecasts: Floats, outcome: float, under: float, over: float
+) -> None:
+    errors = forecasts - outcome
+    totals += errors * np.where(errors > 0, over, -under)
 
 
 def _clipped(probability: Any) -> Any:

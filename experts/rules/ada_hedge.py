@@ -39,7 +39,7 @@ class AdaHedge(Rule):
 
     def choose(self, state: Gaps, round: Round, rng: np.random.Generator) -> None:
         rate = rate_for(state.gap, self.setting.log_experts)
-        state.standings.weigh(round.weights, state.standings.regrets, rate, round.awake)
+        state.standings.weigh(round.weights, rate, round.awake)
 
     def update(self, state: Gaps, round: Round) -> None:
         rate = rate_for(state.gap, self.setting.log_experts)

@@ -13,7 +13,8 @@ from experts.rules.rounds import Round
 from experts.setting import Setting
 from sims import Floats
 from sims.numerics import vectors
-from sims.numerics.exponentials import exp, exponential_weights
+from sims.numerics.exponentials import LOG2_E, exponential_weights
+from sims.numerics.fused import fused
 from sims.numerics.maxima import extremes
 from sims.numerics.memory import zeros
 
@@ -87,11 +88,7 @@ class AggregatingAlgorithm(Rule):
         low, high = self.ends(state, round)
         if high <= low:
             return mean
-        if_low = if_high = 0.0
-        for k in range(len(round.weights)):
-            x = min(max((round.forecasts[k] - low) / (high - low), 0.0), 1.0)
-            if_low += round.weights[k] * exp(-2 * x * x)
-            if_high += round.weights[k] * exp(-2 * (1 - x) * (1 - x))
+        if_low, if_high = _evidence(round.weights, round.forecasts, low, 1 / (high - low))
         return low + (high - low) * (0.5 + math.log(if_high / if_low) / 4)
 
     def update(self, state: Posterior, round: Round) -> None:
@@ -107,6 +104,14 @@ class AggregatingAlgorithm(Rule):
 
     def bound(self, state: Posterior, rounds: int, best: float) -> float:
         return self.setting.log_experts * (state.high - state.low) ** 2 / 2
+
+
+@fused
+def _evidence(weights: Floats, forecasts: Floats, low: float, unit: float) -> tuple[float, float]:
+    """The weighted sums of ``exp(-η loss)``, were the outcome at each end of the range."""
+    x = np.minimum(1.0, np.maximum(0.0, (forecasts - low) * unit))
+    if_low, if_high = np.exp2(-2 * LOG2_E * x * x), np.exp2(-2 * LOG2_E * (1 - x) * (1 - x))
+    return (weights * if_low).sum(), (weights * if_high).sum()
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Bernstein online aggregation."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +10,7 @@ from experts.rules.rounds import Round
 from sims import Floats
 from sims.numerics import vectors
 from sims.numerics.exponentials import exponential_weights
+from sims.numerics.fused import fused
 from sims.numerics.memory import zeros
 
 
@@ -48,19 +48,22 @@ class BOA(Rule):
     def choose(self, state: Bernstein, round: Round, rng: np.random.Generator) -> None:
         weights = round.weights
         state.shift = exponential_weights(weights, state.scores, 1.0, round.awake, state.shift)
-        for k in range(len(weights)):
-            weights[k] *= state.rates[k]
+        vectors.multiply(weights, state.rates)
         if state.has_untried:
             _share_with_untried(state, round)
 
     def update(self, state: Bernstein, round: Round) -> None:
-        for k in range(len(round.regrets)):
-            regret = round.regrets[k]
-            variance = state.variances[k] + 2.2 * regret * regret
-            rate = 1 / math.sqrt(variance) if variance > 0 else 0.0
-            penalised = state.penalised[k] + regret - rate * regret * regret
-            state.variances[k], state.penalised[k] = variance, penalised
-            state.rates[k], state.scores[k] = rate, rate * penalised
+        _learn(round.regrets, state.variances, state.penalised, state.rates, state.scores)
+
+
+@fused
+def _learn(
+    regrets: Floats, variances: Floats, penalised: Floats, rates: Floats, scores: Floats
+) -> None:
+    variances += 2.2 * regrets * regrets
+    rates[:] = np.where(variances > 0, 1 / np.sqrt(variances), 0.0)
+    penalised += regrets - rates * regrets * regrets
+    scores[:] = rates * penalised
 
 
 @sims.compile_options(inline=False)

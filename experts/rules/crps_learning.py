@@ -1,6 +1,5 @@
 """CRPS learning, the default rule for quantile forecasts."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +9,7 @@ from experts.protocol import Rule
 from experts.rules.rounds import Round
 from sims import Floats
 from sims.numerics.exponentials import exponential_weights
+from sims.numerics.fused import fused
 from sims.numerics.memory import zeros
 
 
@@ -56,14 +56,25 @@ class CRPSLearning(Rule):
         state.shift = exponential_weights(weights, state.scores, 1.0, round.awake, state.shift)
 
     def update(self, state: Records, round: Round) -> None:
-        kept, log_experts = 1 - self.forgetting, self.log_experts
-        for k in range(len(round.regrets)):
-            regret = round.regrets[k]
-            variance = kept * state.variances[k] + regret * regret
-            extent = max(kept * state.ranges[k], abs(regret))
-            rate = (
-                min(0.5 / extent, math.sqrt(log_experts / variance)) if variance > 1e-290 else 0.0
-            )
-            penalised = kept * state.penalised[k] + (regret - rate * regret * regret) / 2
-            state.variances[k], state.ranges[k] = variance, extent
-            state.penalised[k], state.scores[k] = penalised, rate * penalised
+        variances, ranges, kept = state.variances, state.ranges, 1 - self.forgetting
+        _learn(
+            round.regrets, variances, ranges, state.penalised, state.scores, kept, self.log_experts
+        )
+
+
+@fused
+def _learn(
+    regrets: Floats,
+    variances: Floats,
+    ranges: Floats,
+    penalised: Floats,
+    scores: Floats,
+    kept: float,
+    log_experts: float,
+) -> None:
+    variances[:] = kept * variances + regrets * regrets
+    ranges[:] = np.maximum(kept * ranges, abs(regrets))
+    rates = np.minimum(0.5 / ranges, np.sqrt(log_experts / variances))
+    rates = np.where(variances > 1e-290, rates, 0.0)
+    penalised[:] = kept * penalised + 0.5 * (regrets - rates * regrets * regrets)
+    scores[:] = rates * penalised

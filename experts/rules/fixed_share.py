@@ -9,7 +9,7 @@ import numpy as np
 import sims
 from experts.protocol import Rule
 from experts.rules.ewa import EWA, RATES, Pace, scale_of
-from experts.rules.grids import ShareGrid
+from experts.rules.grids import ShareGrid, share_out
 from experts.rules.rounds import Round
 from experts.rules.tuned import tuned
 from experts.setting import Setting
@@ -35,9 +35,7 @@ class Shares(sims.State):
 
     def mix(self, weights: Floats, mass: float, factor: float) -> None:
         """Write w, times ``mass``, given that ``factor * posterior`` sums to that."""
-        floor, kept = self.floor * mass, (1 - self.share) * factor
-        for k in range(len(weights)):
-            weights[k] = floor + kept * self.posterior[k]
+        share_out(weights, self.posterior, self.floor * mass, (1 - self.share) * factor)
 
 
 @dataclass(frozen=True)
@@ -75,8 +73,7 @@ class FixedShare(Rule):
 
     def start(self, experts: int) -> Shares:
         weights = zeros(experts)
-        for k in range(experts):
-            weights[k] = 1 / experts
+        vectors.fill(weights, 1 / experts)
         pace = Pace(1.0 if self.learning_rate is None else self.learning_rate, 1.0, 0.0)
         share = 0.0 if self.share is None else self.share
         return Shares(weights, zeros(experts), pace, share, share / experts)

@@ -51,7 +51,7 @@ class FlipFlop(Rule):
         return rate_for(state.hedging_gap, self.setting.log_experts)
 
     def choose(self, state: Regimes, round: Round, rng: np.random.Generator) -> None:
-        state.standings.weigh(round.weights, state.standings.regrets, self.rate(state), round.awake)
+        state.standings.weigh(round.weights, self.rate(state), round.awake)
 
     def update(self, state: Regimes, round: Round) -> None:
         leader_gap = state.standings.mixability_gap(round, math.inf)[0]

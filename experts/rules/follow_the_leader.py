@@ -39,7 +39,7 @@ class FollowTheLeader(Rule):
         return Leading(new_standings(experts), 0)
 
     def choose(self, state: Leading, round: Round, rng: np.random.Generator) -> None:
-        state.standings.weigh(round.weights, state.standings.regrets, math.inf, round.awake)
+        state.standings.weigh(round.weights, math.inf, round.awake)
 
     def update(self, state: Leading, round: Round) -> None:
         standings = state.standings

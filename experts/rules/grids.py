@@ -17,11 +17,15 @@ from experts.rules.rounds import ROUNDING, Judge, Round
 from experts.rules.tuned import leader_of
 from sims import Floats
 from sims.numerics import vectors
-from sims.numerics.exponentials import exponential_sums, exponential_weights, fading_exp2
+from sims.numerics.exponentials import (
+    LOG2_E,
+    exponential_sums,
+    exponential_weights,
+    fading_powers_of_two,
+)
+from sims.numerics.fused import fused
 from sims.numerics.maxima import extremes
 from sims.numerics.memory import zeros
-
-_LOG2_E = 1 / math.log(2)
 
 
 @dataclass
@@ -115,9 +119,7 @@ class RateGrid(Grid):
             state.leads[c] = mixed / mass
         self.settle(state, round)
         for c in range(len(table)):
-            regrets, slope, lead = table[c], state.slopes[c], state.leads[c]
-            for k in range(len(gaps)):
-                regrets[k] += slope * (lead * awake[k] - gaps[k])
+            _add_regrets(table[c], gaps, awake, state.slopes[c], state.leads[c])
 
 
 @dataclass(frozen=True)
@@ -135,8 +137,7 @@ class ShareGrid(Grid):
         posterior, share = state.table[state.leader], self.shares[state.leader]
         experts = len(round.weights)
         floor = share / experts * vectors.total(posterior[:experts])
-        for k in range(experts):
-            round.weights[k] = floor + (1 - share) * posterior[k]
+        share_out(round.weights, posterior[:experts], floor, 1 - share)
 
     def update(self, state: Candidates, round: Round) -> None:
         self.centre(state, round)
@@ -149,22 +150,28 @@ class ShareGrid(Grid):
             state.leads[c] = mixed / (mass + floors / (1 - self.shares[c]))  # the gaps sum to 0
         low, high = self.settle(state, round)
         for c in range(count):
-            pace, lead = _LOG2_E * state.rates[c] * state.slopes[c], state.leads[c]
+            pace, lead = LOG2_E * state.rates[c] * state.slopes[c], state.leads[c]
             top = max(pace * (lead - low), pace * (lead - high))
             floor, kept = self.shares[c] / experts, (1 - self.shares[c]) / state.masses[c]
             _move(table[c], gaps, awake, pace, pace * lead, top, floor, kept)
 
 
-@sims.compile_options(fastmath={"reassoc", "contract"})
+@fused
+def _add_regrets(regrets: Floats, gaps: Floats, awake: Floats, slope: float, lead: float) -> None:
+    regrets += slope * (lead * awake - gaps)
+
+
+@fused
+def share_out(weights: Floats, posterior: Floats, floor: float, kept: float) -> None:
+    weights[:] = floor + kept * posterior
+
+
+@fused
 def _dots(first: Floats, second: Floats, weights: Floats) -> tuple[float, float]:
-    one = other = 0.0
-    for k in range(len(weights)):
-        one += weights[k] * first[k]
-        other += weights[k] * second[k]
-    return one, other
+    return (weights * first).sum(), (weights * second).sum()
 
 
-@sims.compile_options(fastmath={"contract"})
+@fused
 def _move(
     posterior: Floats,
     gaps: Floats,
@@ -175,7 +182,5 @@ def _move(
     floor: float,
     kept: float,
 ) -> None:
-    for k in range(len(posterior)):
-        posterior[k] = (floor + kept * posterior[k]) * fading_exp2(
-            gain * awake[k] - top - pace * gaps[k]
-        )
+    powers = fading_powers_of_two(gain * awake - top - pace * gaps)
+    posterior[:] = (floor + kept * posterior) * powers

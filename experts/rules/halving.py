@@ -10,6 +10,8 @@ from experts.panels.arrays import Places
 from experts.rules.rounds import Round
 from experts.rules.voting_rule import VotingRule
 from sims import Floats
+from sims.numerics import vectors
+from sims.numerics.fused import Total, fused
 from sims.numerics.memory import zeros
 
 _NONE_LEFT = (
@@ -39,19 +41,15 @@ class Halving(VotingRule):
             raise sims.InputError(f"{places.row(int(wrong.argmax(axis=0).max()))}: {_NONE_LEFT}")
 
     def start(self, experts: int) -> Floats:
-        return zeros(experts)  # 1 once an expert has been wrong
+        perfect = zeros(experts)  # 1 until an expert has been wrong
+        vectors.fill(perfect, 1.0)
+        return perfect
 
     def choose(self, state: Floats, round: Round, rng: np.random.Generator) -> None:
-        for k in range(len(state)):
-            round.weights[k] = 1 - state[k]
+        vectors.copy(round.weights, state)
 
     def update(self, state: Floats, round: Round) -> None:
-        left = 0.0
-        for k in range(len(state)):
-            if round.awake[k] and round.forecasts[k] != round.outcome:
-                state[k] = 1.0
-            left += 1 - state[k]
-        if not left:
+        if not _drop_the_wrong(state, round.forecasts, round.awake, round.outcome):
             raise sims.InputError(_NONE_LEFT_IN_ROUND, round.t)
 
     def has_bound(self) -> bool:
@@ -59,3 +57,9 @@ class Halving(VotingRule):
 
     def bound(self, state: Floats, rounds: int, best: float) -> float:
         return math.log2(len(state))
+
+
+@fused
+def _drop_the_wrong(perfect: Floats, votes: Floats, awake: Floats, outcome: float) -> Total:
+    perfect[:] = np.where(awake * (votes - outcome) == 0, perfect, 0.0)
+    return perfect.sum()

@@ -3,11 +3,14 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 import sims
 from experts.rules.rounds import Round
 from sims import Floats
 from sims.numerics import vectors
-from sims.numerics.exponentials import exp
+from sims.numerics.exponentials import LOG2_E, powers_of_two
+from sims.numerics.fused import Total, fused
 from sims.numerics.maxima import extremes
 from sims.numerics.memory import zeros
 
@@ -19,32 +22,28 @@ class Standings(sims.State):
     travelled: float  # the summed sizes of the steps, which sets how far rounding can part a tie
     span: float  # the widest spread of one round's losses
 
-    @sims.compile_options(inline=False)
-    def weigh(self, weights: Floats, regrets: Floats, rate: float, awake: Floats) -> float:
-        """Write weights that sum to 1, and return the soft maximum of ``regrets``."""
-        top = extremes(regrets, awake)[1]
+    def weigh(self, weights: Floats, rate: float, awake: Floats) -> float:
+        """Write the weights, of which the leader's is 1, and return the leader's regret."""
+        top = extremes(self.regrets, awake)[1]
         if rate == math.inf:
-            bar = top - 1e-13 * self.travelled
-            for k in range(len(weights)):
-                weights[k] = awake[k] if regrets[k] >= bar else 0.0
+            _follow(weights, self.regrets, awake, top - 1e-13 * self.travelled)
         else:
-            for k in range(len(weights)):
-                weights[k] = awake[k] * exp(rate * (regrets[k] - top))
-        mass = vectors.total(weights)
-        vectors.scale(weights, 1 / mass)
-        return top + math.log(mass) / rate
+            _hedge(weights, self.regrets, awake, top, rate * LOG2_E)
+        return top
 
     @sims.compile_options(inline=False)
     def mixability_gap(self, round: Round, rate: float) -> tuple[float, float]:
         """What weights at ``rate`` lose in this round beyond the mix loss, and their variance."""
-        weights, steps = self.scratch, round.regrets
-        before = self.weigh(weights, self.regrets, rate, round.awake)
-        mean, variance = vectors.dot(weights, steps), 0.0
-        for k in range(len(steps)):
-            variance += weights[k] * (steps[k] - mean) * (steps[k] - mean)
-            weights[k] = self.regrets[k] + steps[k]
-        gap = self.weigh(weights, weights, rate, round.awake) - before - mean
-        return (gap if gap > 1e-15 * self.travelled else 0.0), variance
+        weights, steps, awake = self.scratch, round.regrets, round.awake
+        top = self.weigh(weights, rate, awake)
+        mass, first, second, next_top = _moments(weights, steps, self.regrets, awake)
+        mean = first / mass
+        gap = next_top - top - mean
+        if rate < math.inf:
+            gap += (
+                math.log(_mass(self.regrets, steps, awake, next_top, rate * LOG2_E) / mass) / rate
+            )
+        return (gap if gap > 1e-15 * self.travelled else 0.0), max(second / mass - mean * mean, 0.0)
 
     def advance(self, round: Round) -> None:
         vectors.add(self.regrets, round.regrets)
@@ -60,3 +59,27 @@ def new_standings(experts: int) -> Standings:
 def rate_for(gap: float, log_experts: float) -> float:
     """AdaHedge's learning rate, given the mixability gap so far."""
     return log_experts / gap if gap > 0 and log_experts > 0 else math.inf
+
+
+@fused
+def _follow(weights: Floats, regrets: Floats, awake: Floats, bar: float) -> None:
+    weights[:] = np.where(regrets >= bar, awake, 0.0)
+
+
+@fused
+def _hedge(weights: Floats, regrets: Floats, awake: Floats, top: float, rate: float) -> None:
+    weights[:] = awake * powers_of_two(rate * (regrets - top))
+
+
+@fused
+def _moments(
+    weights: Floats, steps: Floats, regrets: Floats, awake: Floats
+) -> tuple[float, float, float, float]:
+    """The weighted sums of 1, the steps and their squares; and the highest regret after them."""
+    weighted, after = weights * steps, np.where(awake == 0, -np.inf, regrets + steps)
+    return weights.sum(), weighted.sum(), (weighted * steps).sum(), after.max()
+
+
+@fused
+def _mass(regrets: Floats, steps: Floats, awake: Floats, top: float, rate: float) -> Total:
+    return (awake * powers_of_two(rate * (regrets + steps - top))).sum()

@@ -10,6 +10,7 @@ from experts.rules.regret_rule import RegretSums, new_record
 from experts.rules.rounds import Round
 from sims import Floats
 from sims.numerics.exponentials import exponential_weights
+from sims.numerics.fused import fused
 from sims.numerics.memory import zeros
 
 
@@ -34,10 +35,14 @@ class MLEWA(Rule):
         self, state: tuple[RegretSums, Floats], round: Round, rng: np.random.Generator
     ) -> None:
         record, scores = state
-        for k in range(len(scores)):
-            scores[k] = record.regrets[k] / math.sqrt(max(record.squares[k], 1e-300))
+        _score(scores, record.regrets, record.squares)
         rate = math.sqrt(self.setting.log_experts)
         record.shift = exponential_weights(round.weights, scores, rate, round.awake, record.shift)
 
     def update(self, state: tuple[RegretSums, Floats], round: Round) -> None:
         state[0].add(round.regrets)
+
+
+@fused
+def _score(scores: Floats, regrets: Floats, squares: Floats) -> None:
+    scores[:] = regrets / np.sqrt(np.maximum(1e-300, squares))

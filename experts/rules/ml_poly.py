@@ -7,7 +7,8 @@ import numpy as np
 from experts.protocol import Rule
 from experts.rules.regret_rule import RegretSums, new_record
 from experts.rules.rounds import Round
-from sims.numerics.maxima import largest_size
+from sims import Floats
+from sims.numerics.fused import fused
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,12 @@ class MLPoly(Rule):
 
     def choose(self, state: RegretSums, round: Round, rng: np.random.Generator) -> None:
         floor = max(state.peak * state.peak, 1e-300)
-        for k in range(len(round.weights)):
-            regret = state.regrets[k]
-            round.weights[k] = (regret if regret > 0 else 0.0) / (floor + state.squares[k])
+        _weigh(round.weights, state.regrets, state.squares, floor)
 
     def update(self, state: RegretSums, round: Round) -> None:
         state.add(round.regrets)
-        state.peak = max(state.peak, largest_size(round.regrets))
+
+
+@fused
+def _weigh(weights: Floats, regrets: Floats, squares: Floats, floor: float) -> None:
+    weights[:] = np.maximum(0.0, regrets) / (floor + squares)

@@ -9,7 +9,9 @@ import sims
 from experts.protocol import Rule
 from experts.rules.rounds import Round
 from sims import Floats
+from sims.numerics import vectors
 from sims.numerics.exponentials import exponential_weights
+from sims.numerics.fused import fused
 from sims.numerics.memory import zeros
 
 
@@ -42,22 +44,32 @@ class MLProd(Rule):
 
     def start(self, experts: int) -> Products:
         rates = zeros(experts)
-        for k in range(experts):
-            rates[k] = 1.0
+        vectors.fill(rates, 1.0)
         return Products(zeros(experts), rates, zeros(experts), zeros(experts), 0.0)
 
     def choose(self, state: Products, round: Round, rng: np.random.Generator) -> None:
         weights = round.weights
         state.shift = exponential_weights(weights, state.log_weights, 1.0, round.awake, state.shift)
-        for k in range(len(weights)):
-            weights[k] *= state.rates[k]
+        vectors.multiply(weights, state.rates)
 
     def update(self, state: Products, round: Round) -> None:
         log_experts = max(self.setting.log_experts, math.log(2))
-        for k in range(len(round.regrets)):
-            regret = round.regrets[k]
-            state.squares[k] += regret * regret
-            state.peaks[k] = max(state.peaks[k], abs(regret), 1e-300)
-            rate = min(0.5 / state.peaks[k], math.sqrt(log_experts / (1 + state.squares[k])))
-            kept = rate / state.rates[k] * state.log_weights[k]
-            state.log_weights[k], state.rates[k] = kept + math.log(1 + rate * regret), rate
+        _learn(
+            round.regrets, state.log_weights, state.rates, state.squares, state.peaks, log_experts
+        )
+
+
+@fused
+def _learn(
+    regrets: Floats,
+    log_weights: Floats,
+    rates: Floats,
+    squares: Floats,
+    peaks: Floats,
+    log_experts: float,
+) -> None:
+    squares += regrets * regrets
+    peaks[:] = np.maximum(peaks, abs(regrets))
+    new = 1 / np.maximum(2 * peaks, np.sqrt((1 + squares) * (1 / log_experts)))
+    log_weights[:] = new / rates * log_weights + np.log(1 + new * regrets)
+    rates[:] = new

@@ -10,6 +10,7 @@ from experts.protocol import Rule
 from experts.rules.rounds import Round
 from sims import Floats
 from sims.numerics import vectors
+from sims.numerics.fused import Total, fused
 from sims.numerics.memory import zeros
 
 
@@ -35,22 +36,17 @@ class OGD(Rule):
 
     def start(self, experts: int) -> Descent:
         weights = zeros(experts)
-        for k in range(experts):
-            weights[k] = 1 / experts
+        vectors.fill(weights, 1 / experts)
         return Descent(weights, 0.0)
 
     def choose(self, state: Descent, round: Round, rng: np.random.Generator) -> None:
         vectors.copy(round.weights, state.weights)
 
     def update(self, state: Descent, round: Round) -> None:
-        squares, own = 0.0, round.own_loss
-        for regret in round.regrets:
-            squares += (own - regret) * (own - regret)
-        state.steepest = max(state.steepest, math.sqrt(squares))
+        state.steepest = max(state.steepest, math.sqrt(_squares(round.regrets, round.own_loss)))
         if state.steepest > 0:
             step = 1 / (state.steepest * math.sqrt(round.t))
-            for k in range(len(state.weights)):  # the projection ignores a common shift
-                state.weights[k] += step * round.regrets[k]
+            _descend(state.weights, round.regrets, step)
             _project(state.weights)
 
     def has_bound(self) -> bool:
@@ -60,17 +56,32 @@ class OGD(Rule):
         return 2 * state.steepest * math.sqrt(rounds)
 
 
+@fused
+def _squares(regrets: Floats, own_loss: float) -> Total:
+    return ((own_loss - regrets) * (own_loss - regrets)).sum()
+
+
+@fused
+def _descend(weights: Floats, regrets: Floats, step: float) -> None:
+    weights += step * regrets  # the losses, less a common shift that the projection ignores
+
+
 def _project(point: Floats) -> None:
     """Move to the nearest point of the simplex, with no sorting (Michelot 1986)."""
-    level, kept = -np.inf, len(point) + 1
+    level, kept = -np.inf, len(point) + 1.0
     while True:
-        mass, count = 0.0, 0
-        for value in point:
-            if value > level:
-                mass += value
-                count += 1
+        mass, count = _above(point, level)
         if count >= kept or count == 0:
             break
         level, kept = (mass - 1) / count, count
-    for k in range(len(point)):
-        point[k] = max(point[k] - level, 0.0)
+    _lower(point, level)
+
+
+@fused
+def _above(point: Floats, level: float) -> tuple[float, float]:
+    return np.where(point > level, point, 0.0).sum(), np.where(point > level, 1.0, 0.0).sum()
+
+
+@fused
+def _lower(point: Floats, level: float) -> None:
+    point[:] = np.maximum(0.0, point - level)

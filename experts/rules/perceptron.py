@@ -9,6 +9,7 @@ from experts.rules.rounds import Round
 from experts.rules.voting_rule import VotingRule
 from sims import Floats
 from sims.numerics import vectors
+from sims.numerics.fused import Total, fused
 from sims.numerics.memory import zeros
 
 
@@ -18,10 +19,7 @@ class Plane(sims.State):
     bias: float
 
     def margin(self, round: Round) -> float:
-        result = self.bias
-        for k in range(len(self.weights)):
-            result += self.weights[k] * round.awake[k] * (2 * round.forecasts[k] - 1)
-        return result
+        return self.bias + _weighted_sides(self.weights, round.forecasts, round.awake)
 
 
 @dataclass(frozen=True)
@@ -56,8 +54,7 @@ class Perceptron(VotingRule):
         side = 2 * round.outcome - 1
         if side * state.margin(round) <= 0:
             state.bias += side
-            for k in range(len(state.weights)):
-                state.weights[k] += side * round.awake[k] * (2 * round.forecasts[k] - 1)
+            _add_sides(state.weights, round.forecasts, round.awake, side)
 
     def has_bound(self) -> bool:
         return self.counts_mistakes() and self.setting.members > 0
@@ -65,3 +62,13 @@ class Perceptron(VotingRule):
     def bound(self, state: Plane, rounds: int, best: float) -> float:
         k, r = self.setting.members, self.setting.quorum
         return (len(state.weights) + 1.0) * (k + (2 * r - k - 1) * (2 * r - k - 1))
+
+
+@fused
+def _weighted_sides(weights: Floats, votes: Floats, awake: Floats) -> Total:
+    return (weights * awake * (2 * votes - 1)).sum()
+
+
+@fused
+def _add_sides(weights: Floats, votes: Floats, awake: Floats, side: float) -> None:
+    weights += side * awake * (2 * votes - 1)

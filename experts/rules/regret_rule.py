@@ -8,6 +8,7 @@ import sims
 from experts.protocol import Rule
 from experts.rules.rounds import Round
 from sims import Floats
+from sims.numerics.fused import Total, fused
 from sims.numerics.memory import zeros
 
 
@@ -17,14 +18,18 @@ class RegretSums(sims.State):
 
     regrets: Floats
     squares: Floats
-    peak: float = 0.0  # the largest step so far, for the rules that keep it
-    shift: float = 0.0  # for ``softmax``
+    peak: float = 0.0  # the size of the largest step so far
+    shift: float = 0.0  # for ``exponential_weights``
 
     def add(self, regrets: Floats) -> None:
-        for k in range(len(regrets)):
-            regret = regrets[k]
-            self.regrets[k] += regret
-            self.squares[k] += regret * regret
+        self.peak = max(self.peak, _add(self.regrets, self.squares, regrets))
+
+
+@fused
+def _add(regrets: Floats, squares: Floats, steps: Floats) -> Total:
+    regrets += steps
+    squares += steps * steps
+    return abs(steps).max()
 
 
 def new_record(experts: int) -> RegretSums:

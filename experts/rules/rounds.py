@@ -4,10 +4,13 @@ import math
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+import numpy as np
+
 import sims
 from experts.panels.losses import Loss
 from sims import Floats
 from sims.numerics import vectors
+from sims.numerics.fused import Total, fused
 from sims.numerics.memory import zeros
 
 # A mean of equal forecasts can miss them by rounding. Rules that have no unit would take that
@@ -44,27 +47,30 @@ class Round(sims.State):
 
     def find_sleepers(self) -> None:
         """Put to sleep the experts whose forecast is NaN."""
-        sleepers = 0
-        for k in range(len(self.awake)):
-            asleep = math.isnan(self.forecasts[k])
-            self.awake[k] = 0.0 if asleep else 1.0
-            self.forecasts[k] = 0.0 if asleep else self.forecasts[k]
-            sleepers += asleep
-        self.sleepers = sleepers
+        self.sleepers = int(_put_to_sleep(self.forecasts, self.awake))
 
     def stand_in(self, forecast: float) -> None:
         """Give every sleeper this forecast."""
         if self.sleepers:
-            for k in range(len(self.awake)):
-                if not self.awake[k]:
-                    self.forecasts[k] = forecast
+            _stand_in(self.forecasts, self.awake, forecast)
+
+
+@fused
+def _put_to_sleep(forecasts: Floats, awake: Floats) -> Total:
+    is_number = forecasts == forecasts
+    awake[:], forecasts[:] = np.where(is_number, 1.0, 0.0), np.where(is_number, forecasts, 0.0)
+    return (1 - awake).sum()
+
+
+@fused
+def _stand_in(forecasts: Floats, awake: Floats, forecast: float) -> None:
+    forecasts[:] = np.where(awake == 0, forecast, forecasts)
 
 
 def new_round(experts: int) -> Round:
     forecasts, weights, regrets = zeros(experts), zeros(experts), zeros(experts)
     awake = zeros(experts)
-    for k in range(experts):
-        awake[k] = 1.0
+    vectors.fill(awake, 1.0)
     return Round(forecasts, awake, weights, regrets, 0.0, 0.0, 0.0, 1, 0)
 
 
@@ -99,10 +105,9 @@ def normalise(round: Round) -> float:
     """Make the weights of the awake sum to 1, and return the weighted mean of the forecasts."""
     weights = round.weights
     if round.sleepers:
-        for k in range(len(weights)):
-            weights[k] *= round.awake[k]
-    mass, mixed, negative = vectors.weighted_sums(weights, round.forecasts)
-    if negative:
+        vectors.multiply(weights, round.awake)
+    mass, mixed, least = vectors.weighted_sums(weights, round.forecasts)
+    if least < 0:
         raise sims.PluginError(
             "a weight in round {} is negative; if that is meant, declare convex = False", round.t
         )
@@ -142,17 +147,26 @@ class Judge(sims.Component):
         rounding = ROUNDING * abs(prediction)
         if self.linearised:
             slope = self.slope(prediction, outcome)
-            for k in range(len(regrets)):
-                gap = prediction - forecasts[k]
-                regrets[k] = slope * gap if abs(gap) > rounding else 0.0
+            _linearise(regrets, forecasts, prediction, slope, rounding)
             own = slope * prediction
         else:
             own = self.measure.value(prediction, outcome)
-            for k in range(len(regrets)):
-                regrets[k] = -own
+            vectors.fill(regrets, -own)
             self.measure.charge(regrets, forecasts, outcome)
-            for k in range(len(regrets)):
-                regrets[k] = -regrets[k] if abs(prediction - forecasts[k]) > rounding else 0.0
+            _negate(regrets, forecasts, prediction, rounding)
         round.own_loss = own
         if not math.isfinite(own):
             raise sims.PluginError("the loss or its slope is not finite in round {}", round.t)
+
+
+@fused
+def _linearise(
+    regrets: Floats, forecasts: Floats, prediction: float, slope: float, rounding: float
+) -> None:
+    gaps = prediction - forecasts
+    regrets[:] = np.where(abs(gaps) > rounding, slope * gaps, 0.0)
+
+
+@fused
+def _negate(regrets: Floats, forecasts: Floats, prediction: float, rounding: float) -> None:
+    regrets[:] = np.where(abs(prediction - forecasts) > rounding, -regrets, 0.0)

@@ -10,9 +10,18 @@ from experts.protocol import Rule
 from experts.rules.regret_rule import RegretSums, new_record
 from experts.rules.rounds import Round
 from sims import Floats
-from sims.numerics.exponentials import exponential_weights
-from sims.numerics.maxima import largest_size
+from sims.numerics import vectors
+from sims.numerics.error_function import erfcx
+from sims.numerics.exponentials import LOG2_E, exponential_weights, powers_of_two
+from sims.numerics.fused import fused
 from sims.numerics.memory import zeros
+
+
+@dataclass
+class Evidence(sims.State):
+    record: RegretSums
+    factors: Floats  # each integral is its factor times the exponential of its score
+    scores: Floats
 
 
 @dataclass(frozen=True)
@@ -36,58 +45,51 @@ class Squint(Rule):
 
     scale: sims.Positive | None = None
 
-    def start(self, experts: int) -> tuple[RegretSums, Floats]:
-        return new_record(experts), zeros(experts)
+    def start(self, experts: int) -> Evidence:
+        return Evidence(new_record(experts), zeros(experts), zeros(experts))
 
     def unit(self, record: RegretSums) -> float:
         return max(record.peak, 1e-150) if self.scale is None else self.scale
 
-    def choose(
-        self, state: tuple[RegretSums, Floats], round: Round, rng: np.random.Generator
-    ) -> None:
-        record, scores = state
-        unit = self.unit(record)
-        for k in range(len(scores)):
-            scores[k] = log_evidence(record.regrets[k] / unit, record.squares[k] / unit / unit)
-        record.shift = exponential_weights(round.weights, scores, 1.0, round.awake, record.shift)
+    def choose(self, state: Evidence, round: Round, rng: np.random.Generator) -> None:
+        record, factors, scores = state.record, state.factors, state.scores
+        integrate(factors, scores, record.regrets, record.squares, 1 / self.unit(record))
+        vectors.multiply(factors, round.awake)
+        record.shift = exponential_weights(round.weights, scores, 1.0, factors, record.shift)
 
-    def update(self, state: tuple[RegretSums, Floats], round: Round) -> None:
-        record = state[0]
-        record.add(round.regrets)
-        record.peak = max(record.peak, largest_size(round.regrets))
+    def update(self, state: Evidence, round: Round) -> None:
+        state.record.add(round.regrets)
 
     def has_bound(self) -> bool:
         setting = self.setting
         return setting.is_classical and 0 < setting.span <= (self.scale or 0)
 
-    def bound(self, state: tuple[RegretSums, Floats], rounds: int, best: float) -> float:
-        record = state[0]
+    def bound(self, state: Evidence, rounds: int, best: float) -> float:
+        record = state.record
         cost = len(record.squares) * (0.5 + math.log(rounds + 1))
-        squares = largest_size(record.squares)
+        squares = record.squares.max()
         spread = math.sqrt(2 * squares) * (1 + math.sqrt(2 * math.log(cost)))
         return spread + 5 * self.unit(record) * math.log(1 + 2 * cost)
 
 
-@sims.compile_options(inline=False)
-def log_evidence(regret: float, squares: float) -> float:
-    """The logarithm of the integral of ``exp(η regret - η² squares)`` from 0 to 1/2."""
-    if squares < 1e-12:
-        return math.log(0.5) + regret / 4
-    root = math.sqrt(squares)
-    low = -regret / (2 * root)
-    high = low + root / 2
-    at_end = regret / 2 - squares / 4  # the exponent at 1/2
-    factor = math.log(math.sqrt(math.pi) / (2 * root))
-    if low >= 0:
-        return factor + math.log(_erfcx(low) - math.exp(at_end) * _erfcx(high))
-    if high <= 0:
-        return factor + at_end + math.log(_erfcx(-high) - math.exp(-at_end) * _erfcx(-low))
-    return factor + low * low + math.log(math.erf(high) - math.erf(low))
+@fused
+def integrate(
+    factors: Floats, scores: Floats, regrets: Floats, squares: Floats, scale: float
+) -> None:
+    """Write each integral of ``exp(η R - η² V)`` from 0 to 1/2, where R and √V are scaled.
 
-
-def _erfcx(x: float) -> float:
-    """``exp(x²) erfc(x)``, by its asymptotic series where the factors leave the range of floats."""
-    if x < 25:
-        return math.exp(x * x) * math.erfc(x)
-    u = 1 / (2 * x * x)
-    return (1 - u * (1 - 3 * u * (1 - 5 * u * (1 - 7 * u)))) / (x * math.sqrt(math.pi))
+    It is a difference of error functions. The score is the exponent's highest value.
+    """
+    regret, variance = regrets * scale, squares * scale * scale
+    root = np.sqrt(variance)
+    half_inverse = 0.5 / root
+    low = -regret * half_inverse
+    high = low + 0.5 * root
+    at_end = 0.5 * regret - 0.25 * variance
+    highest = np.where(low >= 0, 0.0, np.where(high <= 0, at_end, low * low))
+    first = erfcx(abs(low)) * powers_of_two(-LOG2_E * highest)
+    last = erfcx(abs(high)) * powers_of_two(LOG2_E * (at_end - highest))
+    area = np.where(low >= 0, first - last, np.where(high <= 0, last - first, 2 - first - last))
+    is_flat = variance < 1e-12  # where the difference would lose its digits
+    factors[:] = np.where(is_flat, 0.5, math.sqrt(math.pi) * half_inverse * area)
+    scores[:] = np.where(is_flat, 0.25 * regret, highest)

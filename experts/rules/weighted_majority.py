@@ -9,7 +9,9 @@ import sims
 from experts.rules.regret_rule import RegretSums, new_record
 from experts.rules.rounds import Round
 from experts.rules.voting_rule import VotingRule
+from sims import Floats
 from sims.numerics.exponentials import exponential_weights
+from sims.numerics.fused import fused
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,7 @@ class WeightedMajority(VotingRule):
         )
 
     def update(self, state: RegretSums, round: Round) -> None:
-        outcome = round.outcome
-        own = abs(round.prediction - outcome)
-        for k in range(len(state.regrets)):
-            state.regrets[k] += own - abs(round.forecasts[k] - outcome)
+        _count(state.regrets, round.forecasts, round.prediction, round.outcome)
 
     def has_bound(self) -> bool:
         return self.counts_mistakes() and self.setting.members < 2
@@ -51,3 +50,8 @@ class WeightedMajority(VotingRule):
     def bound(self, state: RegretSums, rounds: int, best: float) -> float:
         cost = self.setting.log_experts - best * math.log(self.factor)
         return cost / math.log(2 / (1 + self.factor)) - best
+
+
+@fused
+def _count(regrets: Floats, votes: Floats, prediction: float, outcome: float) -> None:
+    regrets += abs(prediction - outcome) - abs(votes - outcome)

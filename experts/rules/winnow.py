@@ -13,6 +13,7 @@ from experts.rules.voting_rule import VotingRule
 from experts.setting import Setting
 from sims import Floats
 from sims.numerics import vectors
+from sims.numerics.fused import fused
 from sims.numerics.memory import zeros
 
 
@@ -47,8 +48,7 @@ class Winnow(VotingRule):
 
     def start(self, experts: int) -> Floats:
         weights = zeros(experts)
-        for k in range(experts):
-            weights[k] = 1.0
+        vectors.fill(weights, 1.0)
         return weights
 
     def choose(self, state: Floats, round: Round, rng: np.random.Generator) -> None:
@@ -60,9 +60,7 @@ class Winnow(VotingRule):
     def update(self, state: Floats, round: Round) -> None:
         if round.prediction != round.outcome:
             change = self.promotion if round.outcome else 1 / self.promotion
-            for k in range(len(state)):
-                if round.awake[k] and round.forecasts[k]:
-                    state[k] = max(state[k] * change, 1e-300)
+            _move(state, round.forecasts, round.awake, change)
 
     def has_bound(self) -> bool:
         is_tuned = self.promotion == _factor_for(self.setting)
@@ -73,6 +71,11 @@ class Winnow(VotingRule):
         if r == 1:
             return float(2 + 3 * k * (1 + log_experts / np.log(2.0)))
         return 8 * r * r + 5 * k + 14 * k * r * log_experts
+
+
+@fused
+def _move(weights: Floats, votes: Floats, awake: Floats, change: float) -> None:
+    weights[:] = np.where(awake * votes == 0, weights, np.maximum(1e-300, weights * change))
 
 
 def _factor_for(setting: Setting) -> float:

@@ -85,7 +85,8 @@ def cache_folder() -> Path:
 def _toolchain() -> str:
     """A hash of all but the function that shapes its machine code."""
     here = Path(__file__).parent
-    files = [*sorted(here.rglob("*.py")), here.parent / "numerics" / "simd.py"]
+    writers = "simd.py", "fused.py", "traced.py"  # their classes write instructions
+    files = [*sorted(here.rglob("*.py")), *(here.parent / "numerics" / name for name in writers)]
     bridge = [path.read_bytes() for path in files]
     with global_compiler_lock:  # first: making the context takes a lock of its own, and then this
         machine = cpu_target.target_context.codegen().magic_tuple()

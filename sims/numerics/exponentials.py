@@ -1,6 +1,7 @@
 """The exponential, written so that loops over it vectorise, and the weights that are made of it."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -8,66 +9,32 @@ from sims.compiling.accelerated import accelerated
 from sims.compiling.marks import compile_options, compiled_as
 from sims.compiling.primitives import borrowed
 from sims.components import Floats
+from sims.numerics.fused import Total, fused, scalar_twin
 from sims.numerics.maxima import extremes
 
+LOG2_E = 1 / math.log(2)
 _SAFE = 1e30  # weights within this factor of 1 are far from overflow and underflow
 _REACH = 860.0  # of an exponent of 2: products of such powers and data stay normal numbers
-_LARGEST = 2.0**_REACH
-_ROUNDER = 1.5 * 2**52  # adding it leaves the nearest integer in the low bits
-_LOG2_E = 1 / math.log(2)
-# (2**r - 1) / r, interpolated at the ten Chebyshev nodes of [-1/2, 1/2]
-_C = (
-    0.6931471805599462,
-    0.24022650695910075,
-    0.05550410866465167,
-    0.009618129107618665,
-    0.0013333558200794592,
-    0.00015403530424776529,
-    1.5252672924850737e-05,
-    1.3215451633221434e-06,
-    1.0205905413765595e-07,
-    7.070977866508139e-09,
-)
 
 
-@compile_options(fastmath={"contract"})
-def _within_reach(exponent: float) -> float:
-    """2**n 2**r with |r| <= 1/2. The terms are grouped so that few wait for others."""
-    shifted = exponent + _ROUNDER
-    r = exponent - (shifted - _ROUNDER)
-    r2 = r * r
-    r4 = r2 * r2
-    low = (1 + r * _C[0]) + r2 * (_C[1] + r * _C[2])
-    middle = (_C[3] + r * _C[4]) + r2 * (_C[5] + r * _C[6])
-    high = (_C[7] + r * _C[8]) + r2 * _C[9]
-    series = np.float64(low + r4 * (middle + r4 * high))
-    bits = np.int64(series.view(np.int64) + (np.float64(shifted).view(np.int64) << 52))
-    return bits.view(np.float64)
+def powers_of_two(exponents: Any) -> Any:
+    """For a `fused` formula. They are 0 below about 1e-259, and level above 1e259."""
+    return np.where(exponents <= -_REACH, 0.0, np.exp2(np.minimum(_REACH, exponents)))
 
 
-def _polynomial_exp2(exponent: float) -> float:
-    power, beyond = _within_reach(exponent), _LARGEST if exponent > 0 else 0.0
-    return power if abs(exponent) < _REACH else beyond
+def fading_powers_of_two(exponents: Any) -> Any:
+    """A cheaper form for exponents that are not large, which is level below about 1e-259."""
+    return np.exp2(np.maximum(-_REACH, exponents))
 
 
-def _polynomial_fading(exponent: float) -> float:
-    return _within_reach(exponent if exponent > -_REACH else -_REACH)
-
-
-@compiled_as(_polynomial_fading)
-def fading_exp2(exponent: float) -> float:
-    """2**exponent, for one that is not large. It is level below about 1e-259."""
-    return math.exp2(max(exponent, -_REACH))
-
-
-@compiled_as(_polynomial_exp2)
+@compiled_as(scalar_twin(powers_of_two))
 def _exp2(exponent: float) -> float:
-    return math.exp2(min(exponent, _REACH)) if exponent > -_REACH else 0.0
+    return 0.0 if exponent <= -_REACH else math.exp2(min(exponent, _REACH))
 
 
 def exp(x: float) -> float:
     """``math.exp`` for weights: 0 below about -600, and level above 600."""
-    return _exp2(x * _LOG2_E)
+    return _exp2(x * LOG2_E)
 
 
 def logistic(x: float) -> float:
@@ -79,7 +46,7 @@ def exponentiate(array: Floats, length: int) -> None:
     """Replace the first ``length`` numbers of a C-ordered array by their `exp`."""
     values = borrowed(array).flat
     for k in range(length):
-        values[k] = values[k] if math.isnan(values[k]) else exp(values[k])
+        values[k] = exp(values[k])
 
 
 def exponential_weights(
@@ -91,15 +58,16 @@ def exponential_weights(
     or underflow, which spares most rounds the search for the highest score.
     """
     for _ in range(2):
-        has_weight = has_too_much = False
-        for k in range(len(weights)):
-            weight = weights[k] = prior[k] * _exp2(rate * _LOG2_E * (scores[k] - shift))
-            has_weight |= weight > 1 / _SAFE
-            has_too_much |= weight > _SAFE
-        if has_weight and not has_too_much:
+        if 1 / _SAFE < _weigh(weights, scores, rate * LOG2_E, prior, shift) < _SAFE:
             break
         shift = _new_shift(scores, prior)
     return shift
+
+
+@fused
+def _weigh(weights: Floats, scores: Floats, rate: float, prior: Floats, shift: float) -> Total:
+    weights[:] = prior * powers_of_two(rate * (scores - shift))
+    return weights.sum()
 
 
 def exponential_sums(
@@ -108,28 +76,19 @@ def exponential_sums(
     """The next shift, and the sums of `exponential_weights` and of the weighted ``values``."""
     mass = mixed = 0.0
     for _ in range(2):
-        mass, mixed = _sums(scores, rate * _LOG2_E, prior, values, shift)
+        mass, mixed = _sums(scores, rate * LOG2_E, prior, values, shift)
         if 1 / _SAFE < mass < _SAFE:
             break
         shift = _new_shift(scores, prior)
     return shift, mass, mixed
 
 
-@compile_options(fastmath={"reassoc"})
+@fused
 def _sums(
     scores: Floats, rate: float, prior: Floats, values: Floats, shift: float
 ) -> tuple[float, float]:
-    mass = mixed = 0.0
-    for k in range(len(scores)):
-        weight = prior[k] * _scaled_power(rate, scores[k], shift)
-        mass += weight
-        mixed += weight * values[k]
-    return mass, mixed
-
-
-def _scaled_power(rate: float, score: float, shift: float) -> float:
-    exponent = rate * (score - shift)
-    return fading_exp2(exponent if exponent < _REACH else _REACH)
+    weights = prior * fading_powers_of_two(np.minimum(_REACH, rate * (scores - shift)))
+    return weights.sum(), (weights * values).sum()
 
 
 @compile_options(inline=False)

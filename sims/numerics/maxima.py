@@ -17,11 +17,11 @@ from sims.compiling.marks import compiled_as
 from sims.components import Floats, Ints
 from sims.errors import PluginError
 from sims.numerics.draws import draw_below
+from sims.numerics.fused import fused
 from sims.numerics.simd import Lanes
 
 LANES = 16
 _INTEGER = ir.IntType(64)
-_REDUCTIONS = (("<", "fmin"), (">", "fmax"))
 
 
 def with_padding(count: int) -> int:
@@ -30,29 +30,16 @@ def with_padding(count: int) -> int:
 
 def largest(values: Floats, count: int, below: float = math.nan) -> float:
     """The largest of the first ``count`` values, or of those that are ``below`` a bar."""
-    _, top, has_nan = _extremes(values, count, below, None)
+    top, has_nan = _largest(values, count, below)
     if has_nan:
         raise PluginError("the policy's index is NaN")
     return top
 
 
+@fused
 def extremes(values: Floats, awake: Floats) -> tuple[float, float]:
     """The least and the greatest of the values whose entry in ``awake`` is not 0."""
-    least, most, _ = _extremes(values, len(values), math.nan, awake)
-    return least, most
-
-
-def _largest_bits(values: Floats) -> float:
-    """Sizes are ordered as their bit patterns are, and a maximum of integers needs no masks."""
-    result = 0
-    for k in range(len(values)):
-        result = max(result, int(np.float64(abs(values[k])).view(np.int64)))
-    return np.int64(result).view(np.float64)
-
-
-@compiled_as(_largest_bits)
-def largest_size(values: Floats) -> float:
-    return float(np.abs(values).max())
+    return np.where(awake == 0, np.inf, values).min(), np.where(awake == 0, -np.inf, values).max()
 
 
 def argmax(values: Floats) -> int:
@@ -123,52 +110,32 @@ def _as_bits(builder: Any, flags: Any) -> Any:
 
 
 @intrinsic
-def _vector_extremes(typing_context: Any, values: Any, count: Any, below: Any, awake: Any) -> Any:
-    """LLVM drops whichever result the caller does not use."""
-
+def _vector_largest(typing_context: Any, values: Any, count: Any, below: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lanes = Lanes(context, builder, LANES if awake == types.none else LANES // 2)
-        starts = {"<": math.inf, ">": -math.inf}
-        ends = {
-            way: cgutils.alloca_once_value(builder, lanes.constant(starts[way])) for way in starts
-        }
+        lanes = Lanes(context, builder, LANES)
+        top = cgutils.alloca_once_value(builder, lanes.constant(-math.inf))
         nans = cgutils.alloca_once_value(builder, _INTEGER(0))
-
-        def take(chunk: Any, used: Any) -> None:
+        with cgutils.for_range_slice(builder, _INTEGER(0), args[1], _INTEGER(LANES)) as (at, _):
+            chunk, used = _load(lanes, values, args[0], at, args[1])
             is_nan = builder.and_(used, builder.fcmp_unordered("!=", chunk, chunk))
             builder.store(builder.or_(builder.load(nans), _as_bits(builder, is_nan)), nans)
             used = builder.and_(used, builder.fcmp_unordered("<", chunk, lanes.repeated(args[2])))
-            for way, end in ends.items():
-                offered = builder.select(used, chunk, builder.load(end))
-                is_further = builder.fcmp_ordered(way, offered, builder.load(end))
-                builder.store(builder.select(is_further, offered, builder.load(end)), end)
-
-        def take_awake(at: Any, mask: Any) -> None:
-            arrays = ((values, args[0]), (awake, args[3]))
-            chunk, flags = (lanes.load(lanes.address(*a, _INTEGER(0)), at, mask) for a in arrays)
-            take(chunk, builder.fcmp_unordered("!=", flags, lanes.constant(0.0)))
-
-        if awake == types.none:
-            with cgutils.for_range_slice(builder, _INTEGER(0), args[1], _INTEGER(LANES)) as (at, _):
-                take(*_load(lanes, values, args[0], at, args[1]))
-        else:
-            lanes.loop(args[1], take_awake)
-        found = [lanes.reduced(name, builder.load(ends[way]), "nnan") for way, name in _REDUCTIONS]
+            offered = builder.select(used, chunk, builder.load(top))
+            is_higher = builder.fcmp_ordered(">", offered, builder.load(top))
+            builder.store(builder.select(is_higher, offered, builder.load(top)), top)
+        highest = lanes.reduced("fmax", builder.load(top), "nnan")
         has_nan = cgutils.is_true(builder, builder.load(nans))
-        return context.make_tuple(builder, signature.return_type, [*found, has_nan])
+        return context.make_tuple(builder, signature.return_type, [highest, has_nan])
 
-    result = types.Tuple([types.float64, types.float64, types.boolean])
-    return result(values, types.int64, types.float64, awake), generate
+    result = types.Tuple([types.float64, types.boolean])
+    return result(values, types.int64, types.float64), generate
 
 
-@compiled_as(_vector_extremes)
-def _extremes(
-    values: Floats, count: int, below: float, awake: Floats | None
-) -> tuple[float, float, bool]:
-    used = values[:count] if awake is None else values[awake != 0]
+@compiled_as(_vector_largest)
+def _largest(values: Floats, count: int, below: float) -> tuple[float, bool]:
+    used = values[:count]
     under = used[used < below] if below == below else used
-    least, most = np.fmin.reduce(under, initial=np.inf), np.fmax.reduce(under, initial=-np.inf)
-    return float(least), float(most), bool(np.isnan(used).any())
+    return float(np.fmax.reduce(under, initial=-np.inf)), bool(np.isnan(used).any())
 
 
 @intrinsic

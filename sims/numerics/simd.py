@@ -48,7 +48,7 @@ class Lanes:
         return self.call(f"llvm.fmuladd.v{self.width}f64", self.doubles, first, second, third)
 
     def reduced(self, operation: str, values: Any, fastmath: str) -> Any:
-        """One number from all the lanes, by "fadd", "fmin" or "fmax"."""
+        """One number from all the lanes, by "fadd" or "fmax"."""
         double, name = ir.DoubleType(), f"llvm.vector.reduce.{operation}.v{self.width}f64"
         result = self.call(name, double, *[double(-0.0)] * (operation == "fadd"), values)
         result.fastmath.add(fastmath)

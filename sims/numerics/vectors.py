@@ -9,8 +9,9 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from sims.compiling.marks import compile_options, compiled_as
+from sims.compiling.marks import compiled_as
 from sims.components import Floats
+from sims.numerics.fused import Total, fused
 from sims.numerics.simd import Lanes, are_ordered, is_writable
 
 ROTATED = 4  # numbers at a time
@@ -136,30 +137,20 @@ def dot(left: Floats, right: Floats) -> float:
     return dot_at(left, 0, right, 0, len(left))
 
 
-# A loop that may reorder a sum writes to no array. One that did would have a scalar copy, picked at
-# run time by where the arrays lie in memory, and the last digit would change from run to run.
-@compile_options(fastmath={"reassoc"})
-def total(values: Floats) -> float:
-    result = 0.0
-    for k in range(len(values)):
-        result += values[k]
-    return result
+@fused
+def total(values: Floats) -> Total:
+    return values.sum()
 
 
-@compile_options(fastmath={"reassoc"})
-def weighted_sums(weights: Floats, values: Floats) -> tuple[float, float, bool]:
-    """The sums of the weights and of the weighted values, and whether a weight is negative."""
-    mass, mixed, negative = 0.0, 0.0, False
-    for k in range(len(weights)):
-        mass += weights[k]
-        mixed += weights[k] * values[k]
-        negative |= weights[k] < 0
-    return mass, mixed, negative
+@fused
+def weighted_sums(weights: Floats, values: Floats) -> tuple[float, float, float]:
+    """The sums of the weights and of the weighted values, and the least weight."""
+    return weights.sum(), (weights * values).sum(), weights.min()
 
 
+@fused
 def add(totals: Floats, values: Floats) -> None:
-    for k in range(len(totals)):
-        totals[k] += values[k]
+    totals += values
 
 
 def copy(target: Floats, values: Floats) -> None:
@@ -167,6 +158,16 @@ def copy(target: Floats, values: Floats) -> None:
         target[k] = values[k]
 
 
+@fused
 def scale(values: Floats, factor: float) -> None:
-    for k in range(len(values)):
-        values[k] *= factor
+    values *= factor
+
+
+@fused
+def multiply(values: Floats, factors: Floats) -> None:
+    values *= factors
+
+
+@fused
+def fill(values: Floats, value: float) -> None:
+    values[:] = value

@@ -6,7 +6,7 @@ from scipy.integrate import quad
 from scipy.stats import binomtest
 
 import experts
-from experts.rules.squint import log_evidence
+from experts.rules.squint import integrate
 from tests.experts import samples
 from tests.experts.rules import twins
 
@@ -98,7 +98,9 @@ def test_squints_integral(regret, squares):
     rates = np.linspace(0, 0.5, 1001)
     top = (rates * regret - rates**2 * squares).max()
     area = quad(lambda h: np.exp(h * regret - h * h * squares - top), 0, 0.5, epsabs=0)[0]
-    assert log_evidence(regret, squares) == pytest.approx(top + np.log(area), abs=1e-8)
+    factor, score = np.empty(1), np.empty(1)
+    integrate(factor, score, np.array([2.0 * regret]), np.array([4.0 * squares]), 0.5)
+    assert np.log(factor[0]) + score[0] == pytest.approx(top + np.log(area), abs=1e-8)
 
 
 def test_the_aggregating_algorithm_under_log_loss_is_the_bayesian_mixture():
