@@ -55,7 +55,7 @@ class Grid(Rule):
         return 8 * len(self.scales) * (self.setting.experts + 16)
 
     def start(self, experts: int) -> Candidates:
-        count, width = len(self.scales), (experts + 7) // 8 * 8
+        count, width = len(self.scales), (experts + 3) // 4 * 4
         table, each = zeros(count * width).reshape(count, width), np.zeros((7, count))
         each[0] = 1.0
         gaps, awake = zeros(width), zeros(width)

@@ -19,6 +19,7 @@ from experts.rules.tuned import leader_of
 from experts.setting import Setting
 from sims import Floats
 from sims.numerics import vectors
+from sims.numerics.fused import fused
 from sims.numerics.memory import zeros
 from sims.numerics.vectors import ROTATED
 
@@ -30,9 +31,10 @@ _PENALTIES = 10  # on the grid
 class Factors(sims.State):
     """One factorisation for each penalty that is tried."""
 
-    upper: Floats  # experts by penalties by columns: above U's diagonal, then the rotated outcomes
+    upper: Floats  # experts by penalties by columns: U above its diagonal, then the outcomes
     diagonals: Floats
     rows: Floats
+    rotations: Floats  # penalties by pivots of the present block by the three factors
     shrinkages: Floats  # 1 / (1 + the last row's leverage)
     totals: Floats
     solution: Floats  # the leader's
@@ -51,29 +53,43 @@ class Factors(sims.State):
         experts = len(self.solution)
         mean = vectors.dot(round.forecasts, round.awake) / (experts - round.sleepers)
         for candidate in range(count):
-            for k in range(experts):
-                self.rows[candidate, k] = round.forecasts[k] if round.awake[k] else mean
+            _load(self.rows[candidate, :experts], round.forecasts, round.awake, mean)
             self.rows[candidate, experts], self.shrinkages[candidate] = round.outcome, 1.0
 
     @sims.compile_options(inline=False)
     def absorb(self) -> None:
-        """The penalties take turns at each pivot, so that none waits for its own division."""
-        upper, rows, diagonals, shrinkages = sims.borrowed(
-            (self.upper, self.rows, self.diagonals, self.shrinkages)
-        )
+        """Four pivots at a time, so that the rest of the row is read once for the four."""
+        upper, rows, rotations = sims.borrowed((self.upper, self.rows, self.rotations))
         experts, count, width = upper.shape
-        for k in range(experts):
-            first = (k + 1) // ROTATED * ROTATED  # what lies left of the pivot is 0
-            for c in range(count):
-                pivot, old = rows[c, k], diagonals[k, c]
-                new = old + shrinkages[c] * pivot * pivot
-                inverse = 1 / new
-                factors = old * inverse, shrinkages[c] * pivot * inverse, -pivot
-                rows[c, k], diagonals[k, c], shrinkages[c] = 0.0, new, shrinkages[c] * factors[0]
-                start = c * width + first
-                vectors.rotate(
-                    upper, k * count * width + start, rows, start, width - first, factors
-                )
+        stride = count * width
+        for first in range(0, experts, ROTATED):
+            rest = first + ROTATED
+            for k in range(first, min(rest, experts)):
+                self.pivot(k, first)
+            for c in range(count if rest < width else 0):
+                start, found = first * stride + c * width + rest, rotations[c]
+                starts = start, start + stride, start + 2 * stride, start + 3 * stride
+                factors = _three(found[0]), _three(found[1]), _three(found[2]), _three(found[3])
+                vectors.rotate(upper, starts, rows, c * width + rest, width - rest, factors)
+
+    def pivot(self, k: int, first: int) -> None:
+        """Find each penalty's rotation, and apply it to the block of columns from ``first``.
+
+        The penalties take turns, so that none waits for its own division.
+        """
+        upper, rows, rotations, diagonals, shrinkages = sims.borrowed(
+            (self.upper, self.rows, self.rotations, self.diagonals, self.shrinkages)
+        )
+        _, count, width = upper.shape
+        for c in range(count):
+            pivot, old, start = rows[c, k], diagonals[k, c], c * width + first
+            new = old + shrinkages[c] * pivot * pivot
+            inverse = 1 / new
+            factors = old * inverse, shrinkages[c] * pivot * inverse, -pivot
+            diagonals[k, c], shrinkages[c] = new, shrinkages[c] * factors[0]
+            vectors.rotate(upper, (k * count * width + start,), rows, start, ROTATED, (factors,))
+            for n in range(3):
+                rotations[c, k - first, n] = factors[n]
 
     def weigh(self, round: Round) -> None:
         experts = len(self.solution)
@@ -90,6 +106,15 @@ class Factors(sims.State):
             start = (k * count + self.leader) * width + k + 1
             known = vectors.dot_at(self.upper, start, self.solution, k + 1, experts - k - 1)
             self.solution[k] = self.upper[k, self.leader, experts] - known
+
+
+@fused
+def _load(row: Floats, forecasts: Floats, awake: Floats, mean: float) -> None:
+    row[:] = np.where(awake == 0, mean, forecasts)
+
+
+def _three(values: Floats) -> tuple[float, float, float]:
+    return values[0], values[1], values[2]
 
 
 @dataclass(frozen=True)
@@ -129,6 +154,7 @@ class LeastSquaresRule(Rule):
             zeros(experts * count * width).reshape(experts, count, width),
             np.zeros((experts, count)),
             zeros(count * width).reshape(count, width),
+            np.zeros((count, ROTATED, 3)),
             zeros(count),
             zeros(count),
             zeros(experts),

@@ -101,36 +101,53 @@ def add_scaled(
 
 @intrinsic
 def _rotate(
-    typing_context: Any, upper: Any, i: Any, row: Any, j: Any, length: Any, factors: Any
+    typing_context: Any, upper: Any, starts: Any, row: Any, j: Any, length: Any, factors: Any
 ) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         lanes = Lanes(context, builder, ROTATED)
-        above, below = lanes.address(upper, *args[:2]), lanes.address(row, *args[2:4])
-        kept, added, passed = map(lanes.repeated, cgutils.unpack_tuple(builder, args[5]))
+        aboves = [lanes.address(upper, args[0], i) for i in cgutils.unpack_tuple(builder, args[1])]
+        below = lanes.address(row, *args[2:4])
+        triples = [
+            [lanes.repeated(factor) for factor in cgutils.unpack_tuple(builder, triple)]
+            for triple in cgutils.unpack_tuple(builder, args[5])
+        ]
 
         def body(at: Any) -> None:
-            old, new = lanes.load(above, at, None), lanes.load(below, at, None)
-            lanes.store(lanes.multiply_add(kept, old, builder.fmul(added, new)), above, at, None)
-            lanes.store(lanes.multiply_add(passed, old, new), below, at, None)
+            new = lanes.load(below, at, None)
+            for above, (kept, added, passed) in zip(aboves, triples, strict=True):
+                old = lanes.load(above, at, None)
+                mixed = lanes.multiply_add(kept, old, builder.fmul(added, new))
+                lanes.store(mixed, above, at, None)
+                new = lanes.multiply_add(passed, old, new)
+            lanes.store(new, below, at, None)
 
         lanes.steps(args[4], ROTATED, body)
         return context.get_dummy_value()
 
-    offset, three = types.intp, types.UniTuple(types.float64, 3)
-    signature = types.none(upper, offset, row, offset, offset, three)
+    offset, triple = types.intp, types.UniTuple(types.float64, 3)
+    starts, factors = (types.UniTuple(each, len(starts)) for each in (offset, triple))
+    signature = types.none(upper, starts, row, offset, offset, factors)
     return (signature, generate) if is_writable(upper) and is_writable(row) else None
 
 
 @compiled_as(_rotate)
 def rotate(
-    upper: Floats, i: int, row: Floats, j: int, length: int, factors: tuple[float, float, float]
+    upper: Floats,
+    starts: tuple[int, ...],
+    row: Floats,
+    j: int,
+    length: int,
+    factors: tuple[tuple[float, float, float], ...],
 ) -> None:
-    """With ``factors`` a, b, c, the numbers u and x from these offsets become au + bx and x + cu.
+    """Rotate ``row``, from offset ``j``, into ``upper`` at each of the ``starts`` in turn.
 
+    With ``factors`` a, b, c, the numbers u of ``upper`` and x of ``row`` become au + bx and x + cu.
     ``length`` is a multiple of `ROTATED`.
     """
-    above, below = upper.ravel()[i : i + length], row.ravel()[j : j + length]
-    above[:], below[:] = factors[0] * above + factors[1] * below, below + factors[2] * above
+    below = row.ravel()[j : j + length]
+    for i, (kept, added, passed) in zip(starts, factors, strict=True):
+        above = upper.ravel()[i : i + length]
+        above[:], below[:] = kept * above + added * below, below + passed * above
 
 
 def dot(left: Floats, right: Floats) -> float:

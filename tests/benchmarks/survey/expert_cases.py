@@ -1,36 +1,41 @@
-"""The survey's case for each expert rule."""
+"""The survey's case for each expert rule: a table in Python, and a drawn panel in a study."""
 
 import functools
 
 import numpy as np
 
 import experts
-from tests.benchmarks import plain
+from tests.benchmarks.survey.plain_experts import LOOPS
 from tests.benchmarks.survey.size import SMALL, Size
 
 
 @functools.lru_cache(maxsize=3)
-def _forecasts(rounds, width):
+def table(rounds, width, are_votes):
+    """Votes have one expert who is never wrong."""
     rng = np.random.default_rng(0)
+    if are_votes:
+        votes = rng.integers(2, size=(rounds, width)).astype(float)
+        return votes, votes[:, width // 2].copy()
     outcomes = rng.uniform(0.3, 0.7, rounds)
     errors = rng.uniform(-0.3, 0.3, (rounds, width)) * rng.uniform(0.3, 1, width)
     return outcomes[:, None] + errors, outcomes
 
 
 def size_of(kind, name, scale):
-    rule = {"use": name}
     rounds, width = 700 * scale, 7 if scale == SMALL else 70
-    text = f"{width} experts, {rounds:,} rounds"
+    are_votes, short = issubclass(kind, experts.VotingRule), kind.__name__
+    panel = "experts.PerfectExpert" if are_votes else "experts.NoisyForecasts"
 
     def baseline():
-        return functools.partial(plain.ewa, *_forecasts(rounds, width), 0.1), 1
+        rng = np.random.default_rng(0)
+        return functools.partial(LOOPS[short], *table(rounds, width, are_votes), rng), 1
 
-    if issubclass(kind, experts.VotingRule):
-        problem = {"use": "experts.PerfectExpert", "experts": width}
-        return Size(problem, rule, rounds, f"{text}, drawn as it goes", "plain.ewa", baseline)
-    problem = {"use": "experts.NoisyForecasts", "experts": width}
-
-    def table():
-        return experts.Forecasts(*_forecasts(rounds, width))
-
-    return Size(problem, rule, rounds, text, "plain.ewa", baseline, table)
+    return Size(
+        {"use": panel, "experts": width},
+        {"use": name},
+        rounds,
+        f"{width} experts, {rounds:,} rounds",
+        f"plain {short}",
+        baseline,
+        lambda: experts.Forecasts(*table(rounds, width, are_votes)),
+    )
