@@ -1,6 +1,6 @@
 """Turning users' arrays into checked tables, with errors that name the row and the column."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -41,11 +41,15 @@ class Extent(NamedTuple):
     has_gaps: bool
 
 
+def pieces(values: Floats) -> Iterator[Floats]:
+    flat = values.reshape(-1)
+    return (flat[start : start + _CACHED] for start in range(0, len(flat), _CACHED))
+
+
 def extent_of(values: Floats, places: Places) -> Extent:
     """The range of the values that are there. Refuses infinities."""
-    flat, low, high, has_gaps = values.reshape(-1), np.inf, -np.inf, False
-    for start in range(0, len(flat), _CACHED):
-        part = flat[start : start + _CACHED]
+    low, high, has_gaps = np.inf, -np.inf, False
+    for part in pieces(values):
         if np.isnan(least := part.min()):
             part, has_gaps = part[~np.isnan(part)], True
             least = part.min(initial=np.inf)

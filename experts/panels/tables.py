@@ -20,7 +20,7 @@ from experts.panels.base import LossPanel, Panel
 from experts.panels.losses import AnyLoss, FaceValue, Loss, StandardLoss, as_loss, kind_of
 from experts.protocol import Rule, check_rule
 from experts.rules.rounds import Round
-from experts.rules.voting_rule import VotingRule
+from experts.rules.voting_rule import VotingRule, never_wrong
 from sims import Floats
 from sims.numerics.memory import read_row
 
@@ -87,7 +87,8 @@ class Forecasts(Panel):
             value_range=(min(advice.low, truth.low), max(advice.high, truth.high)),
         )
         if isinstance(policy, VotingRule):
-            is_perfect = int((forecasts == outcomes[:, None]).all(axis=0).any())
+            unbeaten = forecasts[:, never_wrong(forecasts, outcomes)]
+            is_perfect = int((unbeaten == outcomes[:, None]).all(axis=0).any())  # and never asleep
             setting = setting.having(has_votes=True, members=is_perfect, quorum=is_perfect)
         return self.match(policy, horizon, setting, self.forecasts)
 

@@ -8,7 +8,7 @@ import numpy as np
 import sims
 from experts.panels.arrays import Places
 from experts.rules.rounds import Round
-from experts.rules.voting_rule import VotingRule
+from experts.rules.voting_rule import VotingRule, never_wrong
 from sims import Floats
 from sims.numerics import vectors
 from sims.numerics.fused import Total, fused
@@ -36,8 +36,8 @@ class Halving(VotingRule):
 
     def check(self, forecasts: Floats, outcomes: Floats, places: Places) -> None:
         super().check(forecasts, outcomes, places)
-        wrong = forecasts == 1 - outcomes[:, None]
-        if wrong.any(axis=0).all():
+        if not len(never_wrong(forecasts, outcomes)):
+            wrong = forecasts == 1 - outcomes[:, None]
             raise sims.InputError(f"{places.row(int(wrong.argmax(axis=0).max()))}: {_NONE_LEFT}")
 
     def start(self, experts: int) -> Floats:

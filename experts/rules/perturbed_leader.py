@@ -9,6 +9,16 @@ import sims
 from experts.protocol import Rule
 from experts.rules.leaders import Standings, new_standings
 from experts.rules.rounds import Round
+from sims.numerics.maxima import extremes
+
+# An expert far behind can win only by a head start of so many means or more. Those are rare, so
+# we draw the wait for the next one; what it has beyond that length is exponential again.
+_LONG = 4.0
+_MEAN_WAIT = -1 / math.log1p(-math.exp(-_LONG))
+
+
+def _wait(rng: np.random.Generator) -> int:
+    return int(_MEAN_WAIT * rng.standard_exponential())
 
 
 @dataclass(frozen=True)
@@ -40,14 +50,21 @@ class FollowThePerturbedLeader(Rule):
         return 1 / self.learning_rate
 
     def choose(self, state: Standings, round: Round, rng: np.random.Generator) -> None:
-        mean = self.head_start(state, round.t)
-        leader, top = 0, -np.inf
+        mean, leader, top = self.head_start(state, round.t), 0, -np.inf
+        far_behind = extremes(state.regrets, round.awake)[1] - _LONG * mean
+        wait = _wait(rng)
         for k in range(len(round.weights)):
-            round.weights[k] = 0.0
-            if round.awake[k]:
-                score = state.regrets[k] + mean * rng.standard_exponential()
-                if score > top:
-                    leader, top = k, score
+            round.weights[k], reached = 0.0, 0.0
+            if not round.awake[k]:
+                continue
+            if state.regrets[k] < far_behind:
+                wait -= 1
+                if wait >= 0:
+                    continue
+                wait, reached = _wait(rng), _LONG
+            score = state.regrets[k] + mean * (reached + rng.standard_exponential())
+            if score > top:
+                leader, top = k, score
         round.weights[leader] = 1.0
 
     def update(self, state: Standings, round: Round) -> None:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 import sims
-from experts.panels.arrays import Places, refuse_first
+from experts.panels.arrays import Places, pieces, refuse_first
 from experts.panels.losses import kind_of
 from experts.protocol import Rule
 from experts.rules.rounds import Round
@@ -34,8 +34,9 @@ class VotingRule(Rule):
 
     def check(self, forecasts: Floats, outcomes: Floats, places: Places) -> None:
         for values in (forecasts, outcomes):
-            wrong = (values != 0) & (values != 1) & ~np.isnan(values)
-            refuse_first(wrong, values, places, f"but {self.label} needs votes of 0 or 1")
+            if not all(map(_are_votes, pieces(values))):
+                wrong = (values != 0) & (values != 1) & ~np.isnan(values)
+                refuse_first(wrong, values, places, f"but {self.label} needs votes of 0 or 1")
 
     def predict(self, state: Any, round: Round, mean: float, rng: np.random.Generator) -> float:
         if abs(mean - 0.5) < 1e-14:
@@ -47,3 +48,16 @@ class VotingRule(Rule):
         setting = self.setting
         is_count = kind_of(setting.scored_by) in ("square", "absolute", "zero_one")
         return is_count and not setting.has_sleepers and not setting.switches
+
+
+def _are_votes(values: Floats) -> bool:
+    return bool(np.count_nonzero(values == 0) + np.count_nonzero(values == 1) == values.size)
+
+
+def never_wrong(votes: Floats, outcomes: Floats) -> sims.Ints:
+    """The experts who never vote against the outcome."""
+    left, start = np.arange(votes.shape[1]), 0
+    while len(left) and start < len(votes):  # most drop out early, so the pieces grow
+        rows = slice(start, start := 2 * start + 16)
+        left = left[~(votes[rows, left] == 1 - outcomes[rows, None]).any(axis=0)]
+    return left

@@ -106,8 +106,8 @@ def survey_row(case):
 
 
 def command_row(case):
-    warm = " / ".join(map(duration, case["warm"]))
-    row = {"regretlab": case["command"], "cold": duration(case["cold"]), "warm": warm}
+    row = {"regretlab": case["command"]}
+    row |= {cache: " / ".join(map(duration, case[cache])) for cache in ("cold", "warm")}
     return row | {"peak MB": f"{case['memory']:.0f}"}
 
 

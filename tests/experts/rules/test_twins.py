@@ -74,6 +74,14 @@ def test_the_perturbed_leader_has_laplace_odds():
     assert behind == pytest.approx(np.exp(-0.7) / 2, abs=0.025)
 
 
+@pytest.mark.parametrize("gap", [3.5, 4.5, 6])
+def test_the_perturbed_leader_gives_those_far_behind_their_chance(gap):
+    x, y = np.tile([1.0] * 30 + [0.0] + [1.0] * 30, (6000, 1)), np.append(0, np.full(5999, np.nan))
+    behind, chance = vote(experts.FollowThePerturbedLeader(gap), x, y)[1:], np.exp(-gap)
+    leader_wins = (1 - (1 - chance) ** 61) / (61 * chance)  # the mean of (1 - chance U)^60
+    assert binomtest(int(behind.sum()), len(behind), 1 - leader_wins).pvalue > 1e-3
+
+
 @pytest.mark.parametrize("factor", [2.0, 1.25])
 def test_winnow(factor):
     x, _ = samples.votes(200, 15)
