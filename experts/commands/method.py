@@ -25,7 +25,7 @@ from sims import Floats, InputError
 from sims.compiling.kernels import uncompiled_if
 from sims.components import parameters
 
-_SMALL_WORK = 800_000
+_FEW_FORECASTS, _FEW_UPDATES = 800_000, 50_000
 _WIS = "weighted interval score"
 
 
@@ -262,9 +262,12 @@ def _tracking(percent: float, centres: Floats, radii: Floats, outcomes: Floats) 
 
 
 def _is_small(method: Method, forecasts: Floats, points: int) -> bool:
-    """Whether plain Python takes under two seconds. A round's work grows with the rule's state."""
+    """Whether plain Python takes at most a few seconds, which is less than compiling does.
+
+    NumPy's time goes on each call, so it grows with the rows of numbers that a rule keeps.
+    """
     rows, levels, experts = forecasts.shape
-    if forecasts.size > _SMALL_WORK:
+    if forecasts.size > _FEW_FORECASTS:
         return False
     others = [*method.rivals, *method.suggested]
     rules = [*dict.fromkeys([method.point_rule, *others, *method.usual])] * points
@@ -272,7 +275,8 @@ def _is_small(method: Method, forecasts: Floats, points: int) -> bool:
     with contextlib.suppress(InputError):  # which is reported later
         loss, gradient = method.point_loss, method.gradient
         sizes = {r: bound_to_rows(r, experts, loss, gradient, rows).memory() for r in set(rules)}
-        return bool(rows * sum(10 + sizes[rule] / 40 for rule in rules) <= _SMALL_WORK)
+        updates = sum(1 + sizes[rule] / (20 * (experts + 16)) for rule in rules)
+        return bool(rows * updates <= _FEW_UPDATES)
     return False
 
 
