@@ -106,10 +106,7 @@ def _copied(round: Round, shown: Round) -> Round:
     vectors.copy(shown.awake, round.awake)
     vectors.copy(shown.weights, round.weights)
     vectors.copy(shown.regrets, round.regrets)
-    shown.prediction, shown.outcome, shown.own_loss = (
-        round.prediction,
-        round.outcome,
-        round.own_loss,
-    )
+    shown.prediction, shown.outcome = round.prediction, round.outcome
+    shown.own_loss = round.own_loss
     shown.t, shown.sleepers = round.t, round.sleepers
     return shown

@@ -60,10 +60,8 @@ class Live:
         self.weights: Floats = np.full(len(self.names), np.nan)  # behind the last prediction
         self._rule, self._loss = rule, as_loss(loss)
         self._waiting: dict[Hashable, tuple[Floats, Floats, Floats]] = {}
-        rng, horizon = (
-            np.random.default_rng(seed),
-            horizon and whole("horizon", horizon, 1, HORIZON),
-        )
+        rng = np.random.default_rng(seed)
+        horizon = horizon and whole("horizon", horizon, 1, HORIZON)
         ready = bound_to_rows(fresh(rule, rng), len(self.names), self._loss, gradient, horizon)
         game = Game(Rows(), ready.setting.make_judge(), may_sleep=1)
 

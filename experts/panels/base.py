@@ -83,7 +83,7 @@ class Panel(sims.Problem):
             Simulation(self, judge, may_sleep, table, shifting=setting.switches > 0),
             rule,
             horizon,
-            metrics=("regret", self.score_name, *bounds[: len(bounds) * has_bound]),
+            metrics=("regret", self.score_name, *(bounds if has_bound else ())),
             unit="rounds",
             told=("gradients (gradient trick)",) * setting.uses_gradient
             + tuple(setting.told.values()),
