@@ -58,28 +58,18 @@ class Grid(Rule):
         count, width = len(self.scales), (experts + 3) // 4 * 4
         table, each = zeros(count * width).reshape(count, width), np.zeros((7, count))
         each[0] = 1.0
-        gaps, awake = zeros(width), zeros(width)
+        rates, variations, shifts, masses = each[0], each[1], each[2], each[3]
+        leads, slopes, totals, gaps, awake = each[4], each[5], each[6], zeros(width), zeros(width)
         return Candidates(
-            table,
-            each[0],
-            each[1],
-            each[2],
-            each[3],
-            each[4],
-            each[5],
-            each[6],
-            gaps,
-            awake,
-            0,
-            0.0,
+            table, rates, variations, shifts, masses, leads, slopes, totals, gaps, awake, 0, 0.0
         )
 
     def centre(self, state: Candidates, round: Round) -> None:
-        awake = len(round.awake) - round.sleepers
-        state.mean = mean = vectors.dot(round.forecasts, round.awake) / awake
-        for k in range(len(round.awake)):
-            state.gaps[k] = (round.forecasts[k] - mean) * round.awake[k]
-            state.awake[k] = round.awake[k]
+        experts = len(round.awake)
+        state.mean = vectors.dot(round.forecasts, round.awake) / (experts - round.sleepers)
+        _centre(
+            state.gaps[:experts], state.awake[:experts], round.forecasts, round.awake, state.mean
+        )
 
     def settle(self, state: Candidates, round: Round) -> tuple[float, float]:
         """Score each candidate's lead, and set its slope and rate. Gives the extreme gaps."""
@@ -90,11 +80,7 @@ class Grid(Rule):
             prediction = state.mean + state.leads[c]
             state.totals[c] += self.judge.measure.value(prediction, round.outcome)
             state.slopes[c] = self.judge.slope(prediction, round.outcome) if differ else 0.0
-        for c in range(len(self.scales)):
-            spread = variance + state.leads[c] * state.leads[c]
-            state.variations[c] += state.slopes[c] * state.slopes[c] * spread
-            rate = self.scales[c] / math.sqrt(max(state.variations[c], 5e-324))
-            state.rates[c] = rate if state.variations[c] > 0 else 1.0
+        _set_rates(state.rates, state.variations, self.scales, state.slopes, state.leads, variance)
         if not math.isfinite(vectors.total(state.slopes)):
             raise sims.PluginError("the loss or its slope is not finite in round {}", round.t)
         state.leader = leader_of(state.totals)
@@ -143,17 +129,36 @@ class ShareGrid(Grid):
         self.centre(state, round)
         table, gaps, awake = sims.borrowed((state.table, state.gaps, state.awake))
         experts, count = len(round.awake), len(table)
+        evenly, part_awake = 1 / experts, 1 - round.sleepers / experts
         for c in range(count):
             mass, mixed = _dots(awake, gaps, table[c])
             state.masses[c] = whole = vectors.total(table[c, :experts]) if round.sleepers else mass
-            floors = self.shares[c] / experts * whole * (experts - round.sleepers)
-            state.leads[c] = mixed / (mass + floors / (1 - self.shares[c]))  # the gaps sum to 0
+            kept, floors = 1 - self.shares[c], self.shares[c] * whole * part_awake
+            state.leads[c] = kept * mixed / (kept * mass + floors)  # the gaps sum to 0
         low, high = self.settle(state, round)
         for c in range(count):
             pace, lead = LOG2_E * state.rates[c] * state.slopes[c], state.leads[c]
             top = max(pace * (lead - low), pace * (lead - high))
-            floor, kept = self.shares[c] / experts, (1 - self.shares[c]) / state.masses[c]
+            floor, kept = self.shares[c] * evenly, (1 - self.shares[c]) / state.masses[c]
             _move(table[c], gaps, awake, pace, pace * lead, top, floor, kept)
+
+
+@fused
+def _centre(gaps: Floats, flags: Floats, forecasts: Floats, awake: Floats, mean: float) -> None:
+    gaps[:], flags[:] = (forecasts - mean) * awake, awake
+
+
+@fused
+def _set_rates(
+    rates: Floats,
+    variations: Floats,
+    scales: Floats,
+    slopes: Floats,
+    leads: Floats,
+    variance: float,
+) -> None:
+    variations += slopes * slopes * (variance + leads * leads)
+    rates[:] = np.where(variations > 0, scales / np.sqrt(variations), 1.0)
 
 
 @fused
