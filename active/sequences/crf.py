@@ -1,6 +1,5 @@
-"""A linear-chain conditional random field, trained and run by CRFsuite."""
+"""A linear-chain conditional random field, trained by CRFsuite."""
 
-import math
 import re
 import tempfile
 from collections.abc import Callable, Sequence
@@ -12,7 +11,7 @@ import numpy as np
 from pydantic import Field
 
 import sims
-from sims import Floats
+from active.sequences.tagger import Encoded, Tagger, keys_of
 
 
 def word_features(words: Sequence[str]) -> list[list[str]]:
@@ -50,41 +49,6 @@ def crfsuite() -> Any:
     return pycrfsuite
 
 
-class Reading:
-    """A tagger's opinion of one sentence. It holds until the tagger reads another."""
-
-    def __init__(self, tagger: Any, labels: list[str], length: int) -> None:
-        self._tagger, self.labels, self.length = tagger, labels, length
-
-    def tags(self) -> list[str]:
-        """The likeliest sequence."""
-        return list(self._tagger.tag())
-
-    def log_confidence(self) -> float:
-        """The log of that sequence's probability, which is taken to be at least 1e-300."""
-        return math.log(max(self._tagger.probability(self.tags()), 1e-300))
-
-    def marginals(self) -> Floats:
-        """Words by ``labels``: the chance of each tag at each place."""
-        places = np.arange(self.length).repeat(len(self.labels)).tolist()
-        chances = map(self._tagger.marginal, self.labels * self.length, places)
-        return np.fromiter(chances, float, len(places)).reshape(self.length, -1)
-
-
-class Tagger:
-    """A trained CRF."""
-
-    def __init__(self, model: bytes) -> None:
-        self._model = model  # CRFsuite reads it in place
-        self._tagger = crfsuite().Tagger()
-        self._tagger.open_inmemory(model)
-        self.labels: list[str] = self._tagger.labels()
-
-    def read(self, encoded: Any) -> Reading:
-        self._tagger.set(encoded)
-        return Reading(self._tagger, self.labels, len(encoded))
-
-
 @dataclass(frozen=True)
 class CRF(sims.Component):
     """Scores a sequence of tags by each word's features and by each pair of neighbouring tags.
@@ -110,21 +74,28 @@ class CRF(sims.Component):
     def label(self) -> str:
         return "CRF" if self == CRF() else super().label
 
-    def encode(self, words: Sequence[str]) -> Any:
+    def encode(self, words: Sequence[str]) -> Encoded:
         """A sentence in the form that ``fit`` and ``read`` take."""
         features = self.features(words)
         if len(features) != len(words):
             raise sims.PluginError(f"features gave {len(features)} lists for {len(words)} words")
-        return crfsuite().ItemSequence(features)
+        items = crfsuite().ItemSequence(features)
+        names = [name for word in features for name in word]
+        values = np.ones(len(names))
+        if {*map(type, features), *map(type, names)} - {list, str}:  # CRFsuite spells these out
+            features = items.items()
+            names = [name for word in features for name in word]
+            values = np.array([value for word in features for value in word.values()], float)
+        return Encoded(items, keys_of(names), values, np.array([*map(len, features)], np.int64))
 
-    def fit(self, encoded: Sequence[Any], tags: Sequence[Sequence[str]]) -> Tagger:
+    def fit(self, encoded: Sequence[Encoded], tags: Sequence[Sequence[str]]) -> Tagger:
         if not encoded:
             raise sims.InputError("a CRF needs at least one tagged sentence")
         settings = {"c1": self.c1, "c2": self.c2, "max_iterations": self.iterations}
         settings["feature.possible_transitions"] = True
         trainer = crfsuite().Trainer("lbfgs", settings, verbose=False)
         for sentence, its_tags in zip(encoded, tags, strict=True):
-            trainer.append(sentence, its_tags)
+            trainer.append(sentence.items, its_tags)
         with tempfile.TemporaryDirectory() as folder:  # CRFsuite writes models only to files
             path = Path(folder, "model")
             trainer.train(str(path))

@@ -1,5 +1,6 @@
 """Sentences in a made-up language."""
 
+import functools
 import itertools
 from dataclasses import dataclass
 from typing import Annotated
@@ -31,19 +32,24 @@ class GeneratedSentences(SentencePool):
     seed: sims.Whole = 0
 
     def load(self) -> Corpus:
-        rng = np.random.default_rng(self.seed)
-        follows = rng.dirichlet(np.full(self.tags, 0.5), self.tags).cumsum(axis=1)[:, :-1]
-        sizes = np.geomspace(_SMALLEST_VOCABULARY, _LARGEST_VOCABULARY, self.tags).astype(int)
-        vocabularies = [_vocabulary(size, rng) for size in sizes]
-        sentences = []
-        for length in rng.integers(3, 26, self.count):
-            tags = [int(rng.integers(self.tags))]
-            for drawn in rng.random(length - 1):
-                tags.append(int(follows[tags[-1]].searchsorted(drawn)))
-            ranks = ((sizes[tags] + 1) ** rng.random(length)).astype(int) - 1
-            words = (vocabularies[tag][rank] for tag, rank in zip(tags, ranks, strict=True))
-            sentences.append((tuple(words), tuple(f"T{tag}" for tag in tags)))
-        return tuple(sentences)
+        return _sentences(self.count, self.tags, self.seed)
+
+
+@functools.lru_cache(maxsize=1)  # every strategy of a study loads them
+def _sentences(count: int, kinds: int, seed: int) -> Corpus:
+    rng = np.random.default_rng(seed)
+    follows = rng.dirichlet(np.full(kinds, 0.5), kinds).cumsum(axis=1)[:, :-1]
+    sizes = np.geomspace(_SMALLEST_VOCABULARY, _LARGEST_VOCABULARY, kinds).astype(int)
+    vocabularies = [_vocabulary(size, rng) for size in sizes]
+    sentences = []
+    for length in rng.integers(3, 26, count):
+        tags = [int(rng.integers(kinds))]
+        for drawn in rng.random(length - 1):
+            tags.append(int(follows[tags[-1]].searchsorted(drawn)))
+        ranks = ((sizes[tags] + 1) ** rng.random(length)).astype(int) - 1
+        words = (vocabularies[tag][rank] for tag, rank in zip(tags, ranks, strict=True))
+        sentences.append((tuple(words), tuple(f"T{tag}" for tag in tags)))
+    return tuple(sentences)
 
 
 def _vocabulary(size: int, rng: np.random.Generator) -> list[str]:

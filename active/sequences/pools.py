@@ -1,6 +1,7 @@
 """Pools of sentences whose tags are all known, and are sold by the token."""
 
 import functools
+import json
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,9 +13,10 @@ from active.pools.report import savings_tables
 from active.pools.scores import METRICS, Examiner, errors
 from active.pools.split import split
 from active.sequences.conll import MOST_WORDS, read_sentences
-from active.sequences.crf import CRF, Tagger, crfsuite
+from active.sequences.crf import CRF, crfsuite
 from active.sequences.entities import are_entity_tags, entity_f1
 from active.sequences.strategies import SentenceStrategy, prioritise
+from active.sequences.tagger import Encoded, Tagger
 from active.strategies.random import Random
 from sims import InputError
 from sims.protocol import call_bind, horizon_fact
@@ -48,7 +50,7 @@ class SentencePool(sims.Problem):
     test: sims.OpenProbability = 0.3
     batch: sims.Count | None = None
     target: sims.NonNegative | None = None
-    corpus: Any = sims.derived()
+    corpus: str = sims.derived("")  # as JSON: the engine would search tuples word by word
     quota: int = sims.derived(0)
 
     def load(self) -> Corpus:
@@ -81,7 +83,7 @@ class SentencePool(sims.Problem):
             )
         setting = sims.Setting(facts=horizon_fact(horizon))
         return sims.Match(
-            self.having(corpus=corpus, quota=quota),
+            self.having(corpus=json.dumps(corpus), quota=quota),
             call_bind(policy, setting) if isinstance(policy, SentenceStrategy) else policy,
             horizon,
             metrics=(*_METRICS, *["entity_f1"] * are_entity_tags(tags)),
@@ -93,14 +95,14 @@ class SentencePool(sims.Problem):
         )
 
     def simulate(self, policy: Any, run: sims.Run) -> None:
-        corpus, encoded = self.corpus, _encoded(self.corpus, self.learner)
+        corpus, encoded = _encoded(self.corpus, self.learner)
         lengths, groups = np.array([len(words) for words, _ in corpus]), _token_groups(corpus)
         owners = np.repeat(np.arange(len(corpus)), lengths)
         sides = split(groups, np.bincount(groups), self.quota, run.instance)
         pool, test = (tuple(np.unique(owners[side]).tolist()) for side in sides)
         shown, nothing = np.array([METRICS.index(name) for name in _METRICS]), np.zeros(0)
         examiner = Examiner(None, shown[:0], nothing, nothing, shown, 0)  # type: ignore[arg-type]
-        examiner.reference = _whole_pool_error(corpus, self.learner, pool, test)
+        examiner.reference = _whole_pool_error(self.corpus, self.learner, pool, test)
         examiner.error = examiner.balanced_error = 1.0  # with no tagger, no tag is right
         waiting, tagger, f1 = np.array(pool), None, 0.0
         bought: list[int] = []
@@ -186,25 +188,27 @@ def _token_groups(corpus: Corpus) -> sims.Ints:
 
 
 @functools.lru_cache(maxsize=1)
-def _encoded(corpus: Corpus, learner: CRF) -> list[Any]:
-    return [learner.encode(words) for words, _ in corpus]
+def _encoded(text: str, learner: CRF) -> tuple[Corpus, list[Encoded]]:
+    corpus = tuple((tuple(words), tuple(tags)) for words, tags in json.loads(text))
+    return corpus, [learner.encode(words) for words, _ in corpus]
 
 
 @functools.lru_cache(maxsize=128)  # every strategy meets the same split
 def _whole_pool_error(
-    corpus: Corpus, learner: CRF, pool: tuple[int, ...], test: tuple[int, ...]
+    text: str, learner: CRF, pool: tuple[int, ...], test: tuple[int, ...]
 ) -> float:
-    encoded = _encoded(corpus, learner)
+    corpus, encoded = _encoded(text, learner)
     tagger = learner.fit([encoded[k] for k in pool], [corpus[k][1] for k in pool])
     return _errors(tagger, corpus, encoded, test)[0]
 
 
 def _errors(
-    tagger: Tagger, corpus: Corpus, encoded: list[Any], test: tuple[int, ...]
+    tagger: Tagger, corpus: Corpus, encoded: list[Encoded], test: tuple[int, ...]
 ) -> tuple[float, float, float]:
     """The error, the balanced error, and the entities' F1."""
     numbers = {tag: number for number, tag in enumerate(tagger.labels)}
-    true, predicted = [corpus[k][1] for k in test], [tagger.read(encoded[k]).tags() for k in test]
+    true = [corpus[k][1] for k in test]
+    predicted = [each.tags() for each in tagger.read_all([encoded[k] for k in test])]
     given = [numbers[tag] for tags in predicted for tag in tags]
     truths = [numbers.setdefault(tag, len(numbers)) for tags in true for tag in tags]
     f1 = entity_f1(true, predicted) if are_entity_tags(numbers) else 0.0

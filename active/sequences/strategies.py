@@ -6,17 +6,18 @@ EMNLP. Summed scores favour long sentences, which also cost more; normalised one
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 import sims
-from active.sequences.crf import Reading, Tagger
+from active.sequences.tagger import Encoded, Reading, Tagger
 from active.strategies.entropy import Entropy
 from active.strategies.margin import Margin
 from active.strategies.random import Random
 from sims import Floats, Ints
 from sims.numerics.selection import highest
+
+_ENTROPY, _MARGIN = Entropy().uncertainties, Margin().uncertainties
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class TokenEntropy(SentenceStrategy):
     """Sums ``active.Entropy`` over the words' marginal distributions."""
 
     def doubt(self, reading: Reading) -> float:
-        return float(Entropy().uncertainties(reading.marginals()).sum())
+        return reading.summed(_ENTROPY)
 
 
 @dataclass(frozen=True)
@@ -54,20 +55,20 @@ class TokenMargin(SentenceStrategy):
     """Sums ``active.Margin``, which is ``1 − (p₁ − p₂)``, over the words' marginals."""
 
     def doubt(self, reading: Reading) -> float:
-        return float(Margin().uncertainties(reading.marginals()).sum())
+        return reading.summed(_MARGIN)
 
 
 def prioritise(
     strategy: SentenceStrategy | Random,
     tagger: Tagger | None,
-    encoded: Sequence[Any],
+    encoded: Sequence[Encoded],
     rng: np.random.Generator,
 ) -> tuple[Ints, Floats]:
     """The sentences' places, best first, and their scores. With no tagger they are random."""
     if tagger is None or isinstance(strategy, Random):
         scores = rng.random(len(encoded))
     else:
-        scores = np.array([strategy.doubt(tagger.read(each)) for each in encoded], float)
+        scores = np.array([*map(strategy.doubt, tagger.read_all(encoded))], float)
         if strategy.normalise:
             scores /= [len(each) for each in encoded]
     places = highest(scores, len(scores), rng)

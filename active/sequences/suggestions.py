@@ -4,15 +4,15 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from active.sequences.conll import Sentence, read_sentences
-from active.sequences.crf import CRF, Reading
+from active.sequences.crf import CRF
 from active.sequences.entities import are_entity_tags, entity_f1
 from active.sequences.pools import check_tags
 from active.sequences.strategies import LeastConfidentSequence, prioritise
+from active.sequences.tagger import Encoded, Reading
 from sims import InputError
 from sims.command.overwrite import check_replaceable, replacing
 from sims.tables import write_atomically
@@ -64,9 +64,8 @@ def suggest_sentences(
         if tagger is None:
             raise InputError("--predict needs at least one tagged sentence to learn from")
         untagged = [each for each in sentences if each.words not in tagged]
-        text = "".join(
-            _predicted(each, tagger.read(learner.encode(each.words))) for each in untagged
-        )
+        readings = tagger.read_all([learner.encode(each.words) for each in untagged])
+        text = "".join(map(_predicted, untagged, readings))
         return _written(text, out) or f"Tagged {len(untagged):,} sentences with a CRF, in {out}.\n"
     encoded = [learner.encode(each.words) for each in waiting]
     places, scores = prioritise(
@@ -98,13 +97,16 @@ def _written(text: str, out: str | Path | None) -> str:
     return ""
 
 
-def _assessment(learner: CRF, encoded: list[Any], tags: list[tuple[str, ...]], seed: int) -> str:
+def _assessment(
+    learner: CRF, encoded: list[Encoded], tags: list[tuple[str, ...]], seed: int
+) -> str:
     if len(tags) < _FEWEST:
         return "Too few sentences are tagged to say how good the CRF is."
     order = np.random.default_rng(seed).permutation(len(tags))
     held, kept = np.split(order, [len(tags) // 4])
     tagger = learner.fit([encoded[k] for k in kept], [tags[k] for k in kept])
-    true, predicted = [tags[k] for k in held], [tagger.read(encoded[k]).tags() for k in held]
+    true = [tags[k] for k in held]
+    predicted = [each.tags() for each in tagger.read_all([encoded[k] for k in held])]
     ours, theirs = np.concatenate(predicted), np.concatenate(true)
     commonest, count = Counter(theirs.tolist()).most_common(1)[0]
     f1 = f" Its entity F1 is {entity_f1(true, predicted):.2f}."

@@ -7,8 +7,9 @@ from scipy import special
 import active
 import sims
 from active.sequences.strategies import prioritise
+from active.sequences.tagger import Tagger
 
-pytest.importorskip("pycrfsuite")
+pycrfsuite = pytest.importorskip("pycrfsuite")
 
 
 @pytest.mark.parametrize("kind", active.SentenceStrategy.__subclasses__())
@@ -16,9 +17,52 @@ def test_protocol(kind):
     assert sims.check_policy(kind(), compiled=False)
 
 
-def enumerated(tagger, crf, words):
+@pytest.fixture
+def crfsuites_own(monkeypatch):
+    """CRFsuite's tagger, which opens each model that is trained."""
+    theirs, models = pycrfsuite.Tagger(), []
+
+    def opened(model):
+        models.append(model)  # CRFsuite reads it in place
+        theirs.open_inmemory(model)
+        return Tagger(model)
+
+    monkeypatch.setattr("active.sequences.crf.Tagger", opened)
+    return theirs
+
+
+def with_values(words):
+    return [{"size": len(word) / 3, "énd": word[-2:], "in": {"a": "a" in word}} for word in words]
+
+
+@pytest.mark.parametrize(
+    "crf",
+    [
+        active.CRF(),
+        active.CRF(c1=0.3, features=with_values),
+        active.CRF(features=lambda words: [[*word[1:]] * (word < "p") for word in words]),
+        active.CRF(c1=1000),
+    ],
+    ids=["default", "values", "repeated or no features", "no weights"],
+)
+def test_readings_are_crfsuites(crf, crfsuites_own, monkeypatch):
+    monkeypatch.setattr("active.sequences.tagger._MOST_SCORES", 400)
+    words, tags = zip(*active.GeneratedSentences(count=40, tags=4).load(), strict=True)
+    encoded = [crf.encode(each) for each in (*words, words[0][:1], sum(words, ()))]
+    tagger, theirs = crf.fit(encoded[:8], tags[:8]), crfsuites_own
+    assert tagger.labels == theirs.labels()
+    assert list(tagger.read_all([])) == []
+    for sentence, reading in zip(encoded, tagger.read_all(encoded), strict=True):
+        for tags in (theirs.tag(sentence.items), reading.tags()):  # the likeliest may be tied
+            chance = max(theirs.probability(tags), 1e-300)
+            assert reading.log_confidence() == pytest.approx(np.log(chance), abs=1e-9)
+        wanted = [[theirs.marginal(tag, k) for tag in tagger.labels] for k in range(len(sentence))]
+        np.testing.assert_allclose(reading.marginals(), wanted, atol=1e-12)
+
+
+def enumerated(tagger, weights, crf, words):
     """Every tagging and its chance, from the weights alone."""
-    weights, features = tagger._tagger.info(), crf.features(words)
+    features = crf.features(words)
     taggings = list(itertools.product(tagger.labels, repeat=len(words)))
     scores = [
         sum(weights.transitions.get(pair, 0) for pair in itertools.pairwise(tags))
@@ -33,7 +77,7 @@ def enumerated(tagger, crf, words):
 
 
 @pytest.mark.parametrize("normalise", [False, True])
-def test_scores_match_enumeration(normalise):
+def test_scores_match_enumeration(normalise, crfsuites_own):
     crf, corpus = active.CRF(c2=1), active.GeneratedSentences(count=10, tags=3).load()
     tagger = crf.fit(
         [crf.encode(words) for words, _ in corpus[:3]], [tags for _, tags in corpus[:3]]
@@ -41,7 +85,7 @@ def test_scores_match_enumeration(normalise):
     sentences = [words[:length] for length, (words, _) in enumerate(corpus[5:], 1)]
     expected = []
     for words in sentences:
-        taggings, chances = enumerated(tagger, crf, words)
+        taggings, chances = enumerated(tagger, crfsuites_own.info(), crf, words)
         marginals = np.sort([chances @ (taggings == tag) for tag in tagger.labels], axis=0)
         sums = (
             -np.log(chances.max()),
