@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.sparse import csr_matrix
+from scipy.spatial.distance import cdist
 from sklearn import datasets, linear_model, naive_bayes, neighbors
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -53,6 +54,41 @@ def test_sparse_rows_give_the_dense_result(name):
     dense = learner.fit(X[:30], y[:30]).predict_proba(X)
     sparse = learner.fit(csr_matrix(X[:30]), y[:30]).predict_proba(csr_matrix(X))
     np.testing.assert_allclose(sparse, dense, atol=1e-6)
+
+
+@pytest.fixture
+def _small_trees(monkeypatch):
+    monkeypatch.setattr("active.learners.nearest_neighbours._LARGE_POOL", 0)
+
+
+@pytest.mark.usefixtures("_small_trees")
+@pytest.mark.parametrize("features", [1, 3, 13])
+def test_neighbours_from_the_tree_are_scikit_learns(features):
+    X, y = blobs(3, rows=1500, features=features)
+    X[0] *= 1000
+    theirs = neighbors.KNeighborsClassifier(4, weights="distance").fit(X[:900], y[:900])
+    ours = active.NearestNeighbours(4, by_distance=True).fit(X[:900], y[:900])
+    np.testing.assert_allclose(
+        ours.predict_proba(X[900:]), theirs.predict_proba(X[900:]), atol=1e-4
+    )
+
+
+@pytest.mark.usefixtures("_small_trees")
+@pytest.mark.parametrize("k", [3, 200])
+def test_of_equally_near_neighbours_the_earliest_vote(k):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(6, size=(800, 3)).astype(float), rng.integers(2, size=800)
+    labeller = active.Labeller(X, active.Random(), active.NearestNeighbours(k))
+    for count in (700, 705):  # through the tree, and then one label at a time
+        nearest = cdist(X, X[:count]).argsort(kind="stable")[:, :k]
+        ours = labeller.teach(range(count), y[:count]).predict_proba()
+        np.testing.assert_allclose(ours[:, 1], y[nearest].mean(axis=1))
+
+
+def test_neighbours_are_found_among_timestamps():
+    X, y = blobs(2)
+    near, far = (active.NearestNeighbours().fit(X + shift, y) for shift in (0, 1.7e9))
+    assert (near.predict_proba(X) == far.predict_proba(X + 1.7e9)).all()
 
 
 @pytest.mark.parametrize("name", ["breast_cancer", "wine"])
