@@ -16,9 +16,7 @@ from sims import Floats, State, borrowed, compile_options
 from sims.numerics.selection import first_numbers, order_by
 
 _GUESSED_FLIPS = 0.15  # worth a quarter of an answer an item
-_MOST_FLIPS = (
-    0.4  # at a half the answers would count for nothing, and the estimate would stay there
-)
+_MOST_FLIPS = 0.4  # at a half, answers would count for nothing and the estimate would stay there
 _MEMORY = 0.35  # the earlier rounds' share in the mean
 _LEVELS = 128
 

@@ -10,39 +10,34 @@ import numpy as np
 
 from sims import Floats, Ints, borrowed, compile_options
 
-_MOST_STEPS = 200
+_MOST_STEPS, _TOLERANCE = 200, 0.01
 
 
 @compile_options(inline=False)
-def most_probable(
-    items: int, winners: Ints, losers: Ints, weights: Floats, precision: float, tolerance: float
-) -> Floats:
-    """Maximise ``sum(weight * log σ(s[winner] - s[loser])) - precision * |s|² / 2``.
-
-    Only the first ``len(weights)`` comparisons count.
-    """
-    winners, losers, weights = borrowed(winners), borrowed(losers), borrowed(weights)
-    strengths, slope, curvatures = np.zeros(items), np.zeros(items), np.zeros(len(weights))
+def most_probable(items: int, winners: Ints, losers: Ints, precision: float) -> Floats:
+    """Maximise ``sum(log σ(s[winner] - s[loser])) - precision * |s|² / 2``, to two decimals."""
+    winners, losers = borrowed(winners), borrowed(losers)
+    strengths, slope, curvatures = np.zeros(items), np.zeros(items), np.zeros(len(winners))
     step, length = np.zeros(items), 0.0
     for _ in range(_MOST_STEPS):
         for item in range(items):
             slope[item] = -precision * strengths[item]
-        for k in range(len(weights)):
+        for k in range(len(winners)):
             upset = 1 / (1 + math.exp(min(strengths[winners[k]] - strengths[losers[k]], 700.0)))
-            slope[winners[k]] += weights[k] * upset
-            slope[losers[k]] -= weights[k] * upset
-            curvatures[k] = weights[k] * upset * (1 - upset)
+            slope[winners[k]] += upset
+            slope[losers[k]] -= upset
+            curvatures[k] = upset * (1 - upset)
         if length > 0.5 and _dot(slope, step) < 0:  # a long step overshot: take half of it back
             length /= 2
             for item in range(items):
                 step[item] /= 2
                 strengths[item] -= step[item]
             continue
-        step, length = solve(winners, losers, curvatures, precision, slope, 0.01), 0.0
+        step, length = solve(winners, losers, curvatures, precision, slope, _TOLERANCE), 0.0
         for item in range(items):
             strengths[item] += step[item]
             length = max(length, abs(step[item]))
-        if length < tolerance:
+        if length < _TOLERANCE:
             break
     return strengths
 

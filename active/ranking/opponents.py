@@ -15,6 +15,7 @@ from sims.numerics.selection import order_by
 
 _ITEM_BITS = 20  # enough for MOST_ITEMS
 _ITEM_MASK = 2**_ITEM_BITS - 1
+_LONG = 128  # entries in a list
 
 
 @dataclass
@@ -53,6 +54,8 @@ class Opponents(State):
     def line_up(self, item: int, positions: Floats) -> None:
         """Sort an item's list and fill ``spots``. The list is nearly sorted from last time."""
         start, entries, spots = self.starts[item], self.entries, self.spots
+        if self.sizes[item] > _LONG:
+            _sort_roughly(entries[start : start + self.sizes[item]], spots, positions)
         for k in range(self.sizes[item]):
             entry = entries[start + k]
             spot, place = positions[entry & _ITEM_MASK], k
@@ -60,6 +63,9 @@ class Opponents(State):
                 spots[place], entries[start + place] = spots[place - 1], entries[start + place - 1]
                 place -= 1
             spots[place], entries[start + place] = spot, entry
+
+    def opponent(self, item: int, k: int) -> int:
+        return int(self.entries[self.starts[item] + k]) & _ITEM_MASK
 
     def gain(self, item: int, k: int) -> int:
         """The answers gained when ``item`` moves back past its k-th opponent."""
@@ -85,6 +91,22 @@ class Opponents(State):
         return target, most, passed
 
 
+@compile_options(inline=False)
+def _sort_roughly(entries: Ints, spots: Floats, positions: Floats) -> None:
+    """All but the last pass of Shell's sort. Insertion alone takes n² steps on a pivot's list."""
+    for k in range(len(entries)):
+        spots[k] = positions[entries[k] & _ITEM_MASK]
+    gap = len(entries) // 4 | 1
+    while gap > 3:
+        for k in range(gap, len(entries)):
+            entry, spot, place = entries[k], spots[k], k
+            while place >= gap and spots[place - gap] > spot:
+                spots[place], entries[place] = spots[place - gap], entries[place - gap]
+                place -= gap
+            spots[place], entries[place] = spot, entry
+        gap = gap * 3 // 10 | 1
+
+
 def no_opponents(items: int, budget: int) -> Opponents:
     starts, sizes = np.zeros(items, np.int64), np.zeros(items, np.int64)
     pool = np.empty(8 * min(budget, items * (items - 1) // 2), np.int64)
@@ -101,12 +123,18 @@ def opponents_in(answers: Answers) -> Opponents:
 def after_moves(order: Ints, opponents: Opponents) -> Ints:
     """``order`` once no single item can move so as to agree with more answers."""
     opponents, positions = borrowed(opponents), np.zeros(len(order))
+    # An item can gain only after it or an opponent has moved, so late sweeps look at few.
+    last_due, sweep = np.zeros(len(order), np.int64), 0
     while True:
         space_evenly(positions, order)
         gained = 0
         for item in range(len(order)):
-            positions[item], gain, _ = opponents.best_move(item, positions, 0.0, float(len(order)))
-            gained += gain
+            if sweep <= last_due[item]:
+                target, gain, _ = opponents.best_move(item, positions, 0.0, float(len(order)))
+                if gain > 0:
+                    positions[item], last_due[item], gained = target, sweep + 1, gained + gain
+                    for k in range(opponents.sizes[item]):
+                        last_due[opponents.opponent(item, k)] = sweep + 1
         if gained == 0:
             return order
-        order = order_by(positions)
+        order, sweep = order_by(positions), sweep + 1

@@ -47,12 +47,9 @@ class Ranker(Policy):
 @compile_options(inline=False)
 def fitted_order(answers: Answers) -> Ints:
     """The items by their Bradley-Terry strengths, best first."""
-    weights = np.zeros(answers.count)
-    for k in range(answers.count):
-        weights[k] = 1.0
+    winners, losers = answers.winners[: answers.count], answers.losers[: answers.count]
     # With winners and losers swapped, the best item has the lowest key.
-    keys = most_probable(answers.items, answers.losers, answers.winners, weights, _PRECISION, 0.01)
-    return order_by(keys)
+    return order_by(most_probable(answers.items, losers, winners, _PRECISION))
 
 
 def next_round(

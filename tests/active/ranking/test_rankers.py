@@ -127,6 +127,23 @@ def test_moves_end_where_no_single_move_gains():
         assert naive.cost(wins, [*rest[:place], item, *rest[place:]]) >= naive.cost(wins, order)
 
 
+def test_moves_are_those_of_a_sweep_over_every_item():
+    rng, items = np.random.default_rng(0), 150
+    is_asked = (rng.random((items, items)) < 0.04) | (np.arange(items) < 2)  # two long lists
+    pairs = np.argwhere(naive.tournament(items, 0.2, seed=0) * (is_asked | is_asked.T))
+    order, opponents = rng.permutation(items), opponents_in(answered(pairs, items))
+    ours, gained = after_moves(order, opponents_in(answered(pairs, items))), 1
+    while gained:
+        positions, gained = order.argsort() + 0.5, 0
+        for item in range(items):
+            positions[item], gain, _ = opponents.best_move(item, positions, 0.0, items)
+            gained += gain
+        order = positions.argsort(kind="stable")
+    assert ours.tolist() == order.tolist()
+    opponents.line_up(0, rng.permutation(items) + 0.5)
+    assert len({opponents.opponent(0, k) for k in range(items - 1)}) == items - 1
+
+
 def test_no_single_move_improves_the_defaults_order():
     wins, answers, heard = naive.tournament(40, 0.3, seed=0), [], np.zeros((40, 40))
     order = list(active.rank(40, lambda i, j: wins[i, j], 300, answers=answers))
