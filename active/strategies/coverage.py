@@ -5,6 +5,7 @@ value so far. A pick raises that value only for the rows that it is nearest to, 
 1/t of them after t picks. So only their terms are worked out again, a tile at a time.
 """
 
+import copy
 from collections.abc import Callable
 from typing import Any
 
@@ -42,21 +43,24 @@ class Coverage:
                 self.gains[part] += _above(kernel, self._highest[others]) @ self._weights[others]
 
     def picks(self, count: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
-        """Places among the rows, and the gain of each when it was picked."""
-        chosen, gains, turns = (
-            np.empty(count, np.int64),
-            np.empty(count),
-            rng.permutation(len(self.gains)),
-        )
+        """Places among the rows, and the gain of each when it was picked. None stays covered."""
+        trial, turns = copy.copy(self), rng.permutation(len(self.gains))
+        trial.gains, trial._highest = self.gains.copy(), self._highest.copy()
+        chosen, gains = np.empty(count, np.int64), np.empty(count)
         for k in range(count):
-            best = chosen[k] = turns[self.gains[turns].argmax()]
-            gains[k], self.gains[best] = max(self.gains[best], 0.0), -np.inf
+            best = chosen[k] = turns[trial.gains[turns].argmax()]
+            gains[k] = max(trial.gains[best], 0.0)
             if k + 1 < count:
-                self._cover(slice(best, best + 1))
+                trial.cover(chosen[k : k + 1])
         return chosen, gains
 
-    def _cover(self, pick: slice) -> None:
-        reached = self._kernel(slice(None), self._rows[pick], self._halves[pick])[:, 0]
+    def cover(self, places: Ints) -> None:
+        """Take these rows as labelled. Their own gains become -inf."""
+        reached = self._highest.copy()
+        for some in (places[tile] for tile in _tiles(len(places))):
+            for part in _tiles(len(reached), _TILE * _TILE // len(some)):
+                kernel = self._kernel(part, self._rows[some], self._halves[some])
+                np.maximum(reached[part], kernel.max(axis=1), out=reached[part])
         raised = np.flatnonzero(reached > self._highest)
         for some in (raised[tile] for tile in _tiles(len(raised))):
             rows, old, step = self._rows[some], self._highest[some], _TILE * _TILE // len(some)
@@ -64,11 +68,11 @@ class Coverage:
                 kernel = self._kernel(part, rows, self._halves[some])
                 np.minimum(kernel, reached[some], out=kernel)
                 self.gains[part] -= _above(kernel, old) @ self._weights[some]
-        self._highest[raised] = reached[raised]
+        self._highest, self.gains[places] = reached, -np.inf
 
     def _kernel(self, part: slice, others: Any, halves: Floats) -> Floats:
         self._tick()
-        rows = self._rows if part == slice(None) else self._rows[part]
+        rows = self._rows if part == slice(0, len(self.gains)) else self._rows[part]
         kernel = _products(rows, others)
         kernel -= halves
         kernel -= self._halves[part, None]

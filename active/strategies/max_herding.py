@@ -18,6 +18,15 @@ from sims import Floats, Ints
 _SECONDS_PER_PAIR, _SECONDS_PER_PRODUCT = 3e-9, 4e-11
 
 
+class _Kept:
+    """The coverage of ``rows`` at the last batch, and that batch's candidates and labels."""
+
+    coverage: Coverage | None = None
+    rows: Ints = np.empty(0, np.int64)
+    candidates: Ints = rows  # sorted
+    labels = 0
+
+
 @dataclass(frozen=True)
 class MaxHerding(Strategy):
     """Asks about the rows that best stand for the rest. It needs no model, and leads at the start.
@@ -45,15 +54,36 @@ class MaxHerding(Strategy):
     reads_whole_pool = True
     compilable = False  # its time is in matrix products
 
+    def start(self, view: View, rng: np.random.Generator) -> Any:
+        return _Kept()
+
     def rate(self, state: Any, view: View, candidates: Ints, rng: np.random.Generator) -> Floats:
-        return _coverage(view, candidates, np.ones(len(candidates)), self.unit_length, rng).gains
+        self._catch_up(state, view, candidates, rng)
+        scores = np.empty(view.rows.count)
+        scores[state.rows] = state.coverage.gains * (len(state.rows) / len(candidates))
+        return scores[candidates]
 
     def choose(
         self, state: Any, view: View, candidates: Ints, count: int, rng: np.random.Generator
     ) -> tuple[Ints, Floats]:
-        coverage = _coverage(view, candidates, np.ones(len(candidates)), self.unit_length, rng)
-        places, gains = coverage.picks(count, rng)
-        return candidates[places], gains
+        self._catch_up(state, view, candidates, rng)
+        places, gains = state.coverage.picks(count, rng)
+        return state.rows[places], gains * (len(state.rows) / len(candidates))
+
+    def _catch_up(
+        self, kept: _Kept, view: View, candidates: Ints, rng: np.random.Generator
+    ) -> None:
+        """If only labels have come since the last batch, their rows alone need covering."""
+        coverage, kept.coverage = kept.coverage, None  # in case of Ctrl-C
+        new = view.labelled.rows[kept.labels : view.labelled.count]
+        is_alike = np.array_equal(np.sort(np.append(candidates, new)), kept.candidates)
+        if coverage and is_alike and self.unit_length:  # else the bandwidth is drawn anew
+            coverage.cover(np.flatnonzero(np.isin(kept.rows, new)))
+        else:
+            kept.rows = candidates.copy()
+            coverage = _coverage(view, candidates, np.ones(len(candidates)), self.unit_length, rng)
+        kept.coverage, kept.labels = coverage, view.labelled.count
+        kept.candidates = np.sort(candidates)
 
     def seconds(self, setting: StrategySetting) -> float:
         return _seconds(setting, setting.candidates)
@@ -126,9 +156,8 @@ def _sampled(doubts: Floats, size: int, rng: np.random.Generator) -> tuple[Ints,
         return np.arange(len(weights)), weights
     priorities = weights / (1 - rng.random(len(weights)))
     order = np.argpartition(-priorities, size)
-    return order[:size], np.maximum(weights[order[:size]], priorities[order[size]]) * size / len(
-        weights
-    )
+    places, threshold = order[:size], priorities[order[size]]
+    return places, np.maximum(weights[places], threshold) * size / len(weights)
 
 
 def _coverage(

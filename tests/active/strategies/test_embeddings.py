@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 
 import active
 from active.strategies import badge, coverage, max_herding
+from tests.active.tables import blobs
 
 
 @pytest.fixture
@@ -77,3 +78,16 @@ def test_a_sample_by_priority_stands_for_the_pool():
         places, weights = max_herding._sampled(doubts, 10, rng)
         totals[places] += weights / 10
     np.testing.assert_allclose(totals / 4000, doubts**2 / 50, atol=6e-4)
+
+
+def test_max_herding_carries_on_as_it_would_start_afresh():
+    X, y = blobs(2, rows=60)
+    labeller = active.Labeller(X, active.MaxHerding())
+    for among in (None, None, range(30), range(30), None):
+        known = labeller.labelled
+        afresh = active.Labeller(X, active.MaxHerding()).teach([*known], [*known.values()])
+        rows, scores = labeller.suggest_with_scores(3, among)
+        np.testing.assert_allclose((rows, scores), afresh.suggest_with_scores(3, among))
+        labeller.teach(rows[1:], y[rows[1:]])
+    labeller.teach(rows[0], y[rows[0]])
+    np.testing.assert_allclose(labeller.scores(), afresh.teach(rows, y[rows]).scores())
