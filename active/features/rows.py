@@ -105,10 +105,16 @@ class SparseRows(sims.State):
 
     def dot(self, row: int, vector: Floats, start: int = 0) -> float:
         _check(self, (row,), vector, start)
-        total, flat = 0.0, vector.flat
-        for at in range(self.starts[row], self.starts[row + 1]):
-            total += self.values[np.uint64(at)] * flat[start + self.columns[np.uint64(at)]]
-        return total
+        values, columns, flat = self.values, self.columns, vector.flat
+        first, end = self.starts[row], self.starts[row + 1]
+        odd = (end - first) & 1
+        total = values[first] * flat[start + columns[first]] if odd else 0.0
+        other = 0.0  # a second sum, so that each addition need not wait for the last
+        for pair in range((end - first) >> 1):
+            at, after = np.uint64(first + odd + 2 * pair), np.uint64(first + odd + 2 * pair + 1)
+            total += values[at] * flat[start + columns[at]]
+            other += values[after] * flat[start + columns[after]]
+        return total + other
 
     def add(self, row: int, scale: float, vector: Floats, start: int = 0) -> None:
         _check(self, (row,), vector, start)

@@ -99,14 +99,14 @@ class Estimator(Learner):
         which, labels, weights = labelled.since(0)
         copies = np.repeat(np.arange(len(which)), np.ceil(weights).astype(int))
         which, labels, totals = which[copies], labels[copies], labelled.totals
-        model.fitted = None
+        was_fitted, model.fitted = model.fitted is not None, None
         model.fallback = totals / totals.sum() if len(totals) else labels.mean(keepdims=True)
         if len(totals) and labelled.classes_seen() < 2:
             return
         estimator, X = _fresh(self.estimator, model.seed), _input(rows, which)
         try:
             estimator.fit(X, self.names[labels.astype(int)] if len(totals) else labels)
-            if len(which) < _ROWS_ALWAYS_ENOUGH:
+            if len(which) < _ROWS_ALWAYS_ENOUGH and not was_fitted:
                 estimator.predict(X[:1])  # nearest neighbours only now find their rows too few
         except ValueError as error:
             if labelled.count >= min(_ROWS_ALWAYS_ENOUGH, rows.count):

@@ -18,7 +18,7 @@ from active.setting import Setting
 from sims import Floats, Ints
 from sims.compiling.accelerated import accelerated
 from sims.numerics.matrices import inverse_root
-from sims.numerics.vectors import add_scaled
+from sims.numerics.vectors import add_all, add_scaled
 
 MOST_COEFFICIENTS = 2000  # for anything that needs a square matrix of them
 
@@ -69,7 +69,7 @@ def project(rows: Rows, which: Ints, coefficients: Floats) -> Floats:
     outputs, stride = coefficients.shape
     result = np.empty((len(which) + 3, outputs))
     for i in range(0, len(which), 4):
-        four = _four(which, i)
+        four = four_of(which, i)
         for k in range(outputs):
             sums, intercept = rows.dot_four(four, coefficients, k * stride), coefficients[k, -1]
             result[i, k], result[i + 1, k] = sums[0] + intercept, sums[1] + intercept
@@ -84,7 +84,7 @@ def combine(rows: Rows, which: Ints, scales: Floats) -> Floats:
     outputs, stride = scales.shape[1], rows.width + 1
     result, intercepts = np.zeros((outputs, stride)), np.zeros(outputs)
     for i in range(0, len(which), 4):
-        four = _four(which, i)
+        four = four_of(which, i)
         for k in range(outputs):
             each = scales[i, k], scales[i + 1, k], scales[i + 2, k], scales[i + 3, k]
             rows.add_four(four, each, result, k * stride)
@@ -94,7 +94,7 @@ def combine(rows: Rows, which: Ints, scales: Floats) -> Floats:
     return result
 
 
-def _four(which: Ints, i: int) -> Four:
+def four_of(which: Ints, i: int) -> Four:
     """Four rows from place ``i`` on, repeating the last if they run out."""
     last = len(which) - 1
     return which[i], which[min(i + 1, last)], which[min(i + 2, last)], which[min(i + 3, last)]
@@ -129,15 +129,23 @@ def information(
     rows, estimates = sims.borrowed(rows), sims.borrowed(estimates)
     outputs, stride = outputs_of(estimates), rows.width + 1
     size = outputs * stride
-    matrix, x = np.zeros((size, size)), np.empty(stride)
-    for i in range(0, len(which), every):
-        read_extended(rows, which[i], x)
+    matrix, xs, scales = np.zeros((size, size)), np.zeros((4, stride)), np.zeros(4)
+    for first in range(0, len(which), 4 * every):  # four rows to each pass over the matrix
+        count = min(-(-(len(which) - first) // every), 4)
+        for r in range(count):
+            read_extended(rows, which[first + r * every], xs[r])
         for k in range(outputs):
             for other in range(k + 1):
-                scale = every * weights[i] * curvature(estimates, i, k, other)
+                for r in range(4):
+                    i = first + r * every
+                    scales[r] = 0.0
+                    if r < count:
+                        scales[r] = every * weights[i] * curvature(estimates, i, k, other)
+                a, b, c, d = scales[0], scales[1], scales[2], scales[3]
                 for j in range(stride):
+                    each = a * xs[0, j], b * xs[1, j], c * xs[2, j], d * xs[3, j]
                     corner = (k * stride + j) * size + other * stride
-                    add_scaled(scale * x[j], x, 0, matrix, corner, stride)
+                    add_all(each, xs, (0, stride, 2 * stride, 3 * stride), matrix, corner, stride)
     for j in range(size):
         matrix[j, j] += prior
         for later in range((j // stride + 1) * stride, size):

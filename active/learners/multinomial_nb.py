@@ -7,11 +7,13 @@ from typing import Any, Self
 import numpy as np
 
 import sims
-from active.features.rows import Rows
+from active.features.rows import Rows, check_rows
+from active.learners.linear import project
 from active.learners.naive_bayes import NaiveBayes, Tallies, with_drawn_classes
 from active.setting import Setting
 from sims import Floats, Ints
 from sims.compiling.accelerated import accelerated
+from sims.numerics.exponentials import softmax
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,10 @@ class MultinomialNB(NaiveBayes):
 
     def settle(self, model: Tallies) -> None:
         _settle(model, self.alpha)
+
+    def estimate(self, model: Tallies, rows: Rows, which: Ints) -> Floats:
+        check_rows(rows.count, which)
+        return softmax(project(rows, which, _as_odds(model.coefficients)))
 
     def draw(self, model: Tallies, posterior: Any, rng: np.random.Generator) -> Tallies:
         return _draw(model, self.alpha, rng)
@@ -71,6 +77,17 @@ def _settle(model: Tallies, alpha: float) -> None:
             count = model.sums[k, j]
             model.coefficients[k, j] = math.log((count + alpha) / words) if count else unseen
         model.coefficients[k, width] = model.log_prior(k)
+
+
+@accelerated
+def _as_odds(coefficients: Floats) -> Floats:
+    """Two classes need only the difference of their coefficients, which halves the work."""
+    if len(coefficients) > 2:
+        return coefficients
+    odds = np.empty((1, coefficients.shape[1]))
+    for j in range(odds.size):
+        odds[0, j] = coefficients[1, j] - coefficients[0, j]
+    return odds
 
 
 @accelerated

@@ -25,6 +25,7 @@ _STEEPNESS = 4.0  # log odds between the two classes' mean cosines
 class RocchioModel(sims.State):
     sums: Floats  # of the irrelevant and the relevant rows, each of unit length
     direction: Floats  # the query, scaled to give log odds, then their offset
+    scales: Floats  # by place: one over the length of each row met so far, or else 0
     salt: int  # settles ties among the top rows
 
 
@@ -64,7 +65,8 @@ class Rocchio(Learner):
     def start(self, rows: Rows, classes: int, rng: np.random.Generator) -> RocchioModel:
         direction = np.zeros(rows.width + 1)
         add_scaled(1.0, self.origin, 0, direction, 0, len(self.origin))
-        return RocchioModel(np.zeros((2, rows.width)), direction, draw_below(2**32, rng))
+        sums, scales = np.zeros((2, rows.width)), np.zeros(rows.places)
+        return RocchioModel(sums, direction, scales, draw_below(2**32, rng))
 
     def update(self, model: RocchioModel, rows: Rows, labelled: Labelled, first: int) -> None:
         weights = (self.beta, self.gamma)
@@ -72,7 +74,7 @@ class Rocchio(Learner):
 
     def estimate(self, model: RocchioModel, rows: Rows, which: Ints) -> Floats:
         check_rows(rows.count, which)
-        return softmax(_log_odds(rows, which, model.direction, 2.0 * self.wanted - 1))
+        return softmax(_log_odds(rows, which, model, 2.0 * self.wanted - 1))
 
     def bind(self, setting: Setting) -> Self:
         if setting.classes != 2:
@@ -99,11 +101,14 @@ def _inverse_length(rows: Rows, row: int) -> float:
 
 
 @accelerated
-def _log_odds(rows: Rows, which: Ints, direction: Floats, sign: float) -> Floats:
-    rows, direction = sims.borrowed(rows), sims.borrowed(direction)
-    result = np.empty((len(which), 1))
+def _log_odds(rows: Rows, which: Ints, model: RocchioModel, sign: float) -> Floats:
+    rows, model = sims.borrowed(rows), sims.borrowed(model)
+    result, direction = np.empty((len(which), 1)), model.direction
+    scales = model.scales[rows.place :] if rows.place >= 0 else np.zeros(rows.count)
     for i in range(len(which)):
-        cosine = rows.dot(which[i], direction, 0) * _inverse_length(rows, which[i])
+        if scales[which[i]] == 0:
+            scales[which[i]] = _inverse_length(rows, which[i])
+        cosine = rows.dot(which[i], direction, 0) * scales[which[i]]
         result[i, 0] = sign * (cosine + direction[-1])
     return result
 
@@ -128,7 +133,7 @@ def _learn(
     _aim(model.direction, model.sums, found, rejected, origin, weights)
     guessed = min(pseudo, rows.count - labelled.count)
     if guessed > 0:
-        scores = _log_odds(rows, first_numbers(rows.count), model.direction, 1.0).reshape(-1)
+        scores = _log_odds(rows, first_numbers(rows.count), model, 1.0).reshape(-1)
         for i in range(labelled.count):
             scores[labelled.rows[i]] = -math.inf
         sums = model.sums.copy()

@@ -59,9 +59,8 @@ class SemiSupervised(Learner):
         for _ in range(self.iterations):
             shares = self.learner.ask(mixed, rows, unlabelled)
             _overwrite(mixed, supervised)
-            for k in range(shares.shape[1]):
-                labels, weights = _as_class(shares, k, self.weight)
-                self.learner.absorb(mixed, rows, unlabelled, labels, weights)
+            which, labels, weights = _shared_out(unlabelled, shares, self.weight)
+            self.learner.absorb(mixed, rows, which, labels, weights)
             self.learner.settle(mixed)
 
     def estimate(self, model: Any, rows: Rows, which: Ints) -> Floats:
@@ -106,8 +105,12 @@ def _unlabelled(count: int, labelled: Labelled) -> Ints:
 
 
 @accelerated
-def _as_class(shares: Floats, k: int, weight: float) -> tuple[Floats, Floats]:
-    labels, weights = np.empty(len(shares)), np.empty(len(shares))
-    for i in range(len(shares)):
-        labels[i], weights[i] = k, weight * shares[i, k]
-    return labels, weights
+def _shared_out(rows: Ints, shares: Floats, weight: float) -> tuple[Ints, Floats, Floats]:
+    """Each row once for each class, with that class's share of its weight."""
+    which, at = np.empty(shares.size, np.int64), 0
+    labels, weights = np.empty(shares.size), np.empty(shares.size)
+    for i in range(len(rows)):
+        for k in range(shares.shape[1]):
+            which[at], labels[at], weights[at] = rows[i], k, weight * shares[i, k]
+            at += 1
+    return which, labels, weights

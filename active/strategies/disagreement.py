@@ -63,6 +63,13 @@ class Voting(Strategy):
 def _hear(ballot: Ballot, estimates: Floats, weight: float) -> None:
     ballot, estimates = sims.borrowed(ballot), sims.borrowed(estimates)
     consensus, total = ballot.consensus, ballot.total
+    if ballot.counts_votes and estimates.shape[1] == 2:  # the same as below, and faster
+        for i in range(len(estimates)):
+            first, second = estimates[i, 0], estimates[i, 1]
+            vote = (int(second > first) + int(second >= first)) * weight / 2
+            consensus[i, 0] += weight - vote
+            consensus[i, 1] += vote
+        return
     for i in range(len(estimates)):
         if estimates.shape[1] == 1:
             gap = estimates[i, 0] - consensus[i, 0] / total if total else 0.0

@@ -9,7 +9,7 @@ from sims.numerics.maxima import argmax
 
 @dataclass(frozen=True)
 class LeastConfident(Uncertainty):
-    """Asks about the row whose prediction is argmax to be wrong.
+    """Asks about the row whose prediction is likeliest to be wrong.
 
     The score is ``1 − max p``. With two classes it orders rows as ``Margin`` does.
 

@@ -42,9 +42,12 @@ def scores(X, y, strategy, learner=None):
     return taught(X, y, strategy, learner, LABELS).scores()[LABELS:]
 
 
-@pytest.mark.parametrize("classes", [0, 2, 3])
-def test_optimal_designs(classes):
-    X, y = blobs(classes)
+@pytest.mark.parametrize(
+    ("classes", "form"), [(0, np.asarray), (2, np.asarray), (3, np.asarray), (0, csr_matrix)]
+)
+def test_optimal_designs(classes, form):
+    X, y = blobs(classes, rows=83, features=6)  # more than a block of candidates
+    X *= (np.abs(X) > 1.3) | (form is np.asarray)
     each = informations(X, y, classes)
     now, pool = each[:LABELS].sum(0) + np.eye(each.shape[1]), each.mean(0)
     criteria = {
@@ -54,7 +57,7 @@ def test_optimal_designs(classes):
     }
     for strategy, criterion in criteria.items():
         wanted = [criterion(now + added) - criterion(now) for added in each[LABELS:]]
-        np.testing.assert_allclose(scores(X, y, strategy), wanted, atol=1e-7)
+        np.testing.assert_allclose(scores(form(X), y, strategy), wanted, atol=1e-7)
 
 
 @pytest.mark.parametrize("classes", [2, 3])
