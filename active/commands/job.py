@@ -1,5 +1,6 @@
 """``regretlab suggest`` for a table."""
 
+import functools
 import shlex
 from collections import Counter
 from collections.abc import Sequence
@@ -21,7 +22,7 @@ from active.commands.tags import tag_columns
 from active.features.files import Asked, read_features
 from active.learners.learner import Learner
 from active.protocol import Strategy
-from sims import InputError, Ints
+from sims import Floats, InputError, Ints
 from sims.command.overwrite import check_replaceable
 from sims.compiling.kernels import uncompiled_if
 from sims.tables import ReadOptions, Table, read_table
@@ -64,6 +65,10 @@ class _Work:
     model: Model
     rest: Ints  # the unlabelled rows
 
+    @functools.cached_property
+    def predictions(self) -> tuple[Any, Floats | None]:
+        return self.model.predictions(*self.answers.taught())
+
 
 def carry_out(request: Request) -> list[str]:
     """Write the rows, and give the lines to tell the user."""
@@ -79,10 +84,10 @@ def carry_out(request: Request) -> list[str]:
         if request.audit:
             lines = _audit(request, work)
         elif request.predict:
-            lines = _predict(request, replace(work, model=best))
+            lines = _predict(request, best)
         else:  # a strategy that was named, or one for measurements, may need a linear model
-            is_free = strategy is None and best.learner.is_classifier
-            lines = _suggest(request, replace(work, model=best) if is_free else work, strategy)
+            is_free = strategy is None and best.model.learner.is_classifier
+            lines = _suggest(request, best if is_free else work, strategy)
     told = [*features.notes, *work.answers.notes, *assessed, *_screening(request, work)]
     return [*told, *lines]
 
@@ -128,12 +133,12 @@ def _check_classes(label: str, labels: Any) -> None:
         )
 
 
-def _assessed(request: Request, work: _Work) -> tuple[Model, list[str]]:
-    """The model to predict with, and how good it seems."""
+def _assessed(request: Request, work: _Work) -> tuple[_Work, list[str]]:
+    """The work with the model to predict with, and how good that model seems."""
     model, answers, said = work.model, work.answers, []
     rows, labels = answers.taught()
     if len(set(labels)) < 2:
-        return model, []
+        return work, []
     if len(rows) < FEWEST_LABELS:
         said.append("There are too few labels to say whether the model is better than a guess.")
     elif request.learner:
@@ -141,15 +146,13 @@ def _assessed(request: Request, work: _Work) -> tuple[Model, list[str]]:
     else:
         model, found = linear_or_curved(model, rows, labels)
         said = validation_sentences(found, model.are_tags)
+    best = replace(work, model=model)
     if answers.is_audit.any():
-        audited = answers.rows[answers.is_audit]
-        predicted = model.predictions(rows, labels)[0][audited]
-        return model, [
-            *said[:1],
-            audit_sentence(predicted, answers.labels[answers.is_audit], labels),
-        ]
+        predicted = best.predictions[0][answers.rows[answers.is_audit]]
+        audit = audit_sentence(predicted, answers.labels[answers.is_audit], labels)
+        return best, [*said[:1], audit]
     advice = "Chosen rows are not typical ones: --audit gives a batch for an unbiased figure."
-    return model, said + [advice] * (not request.audit and len(rows) >= FEWEST_LABELS)
+    return best, said + [advice] * (not request.audit and len(rows) >= FEWEST_LABELS)
 
 
 def _screening(request: Request, work: _Work) -> list[str]:
@@ -161,10 +164,9 @@ def _screening(request: Request, work: _Work) -> list[str]:
 
 
 def _predict(request: Request, work: _Work) -> list[str]:
-    rows, labels = work.answers.taught()
-    if len(set(labels)) < 2:
+    if len(set(work.answers.taught()[1])) < 2:
         raise InputError("--predict needs at least two different labels to learn from")
-    predictions, chances = work.model.predictions(rows, labels)
+    predictions, chances = work.predictions
     columns = {"prediction": predictions[work.rest]}
     if chances is not None:
         columns["probability"] = chances[work.rest].max(axis=1).round(6)
@@ -185,11 +187,8 @@ def _audit(request: Request, work: _Work) -> list[str]:
 
 
 def _suggest(request: Request, work: _Work, strategy: Strategy | None) -> list[str]:
-    count, model, (rows, labels) = (
-        _count(request, work, DEFAULT_COUNT),
-        work.model,
-        work.answers.taught(),
-    )
+    count, model = _count(request, work, DEFAULT_COUNT), work.model
+    rows, labels = work.answers.taught()
     answered = np.append(work.answers.rows, work.answers.passed)
     among, lines = worth_asking(model.features, answered, count), _described(work)
     among = work.rest if among is None else among

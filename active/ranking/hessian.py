@@ -1,7 +1,7 @@
 """The most probable strengths and effects of covariates, and the curvature of their posterior.
 
-Its strengths' block is a weighted graph Laplacian plus the prior's precision. The few covariates
-border that block, and are solved for through its Schur complement.
+In the Hessian, the strengths' block is a weighted graph Laplacian plus the prior's precision. The
+few covariates border that block, and are solved for through its Schur complement.
 """
 
 import functools
@@ -123,7 +123,11 @@ def _conjugate_gradients() -> Any:
 
 
 def fitted(wins: Wins, precision: float) -> Floats:
-    """The strengths and then the effects, by Newton's method."""
+    """The strengths and then the effects, by Newton's method.
+
+    These are the steps of ``newton.most_probable``, with weights and covariates, and in NumPy so
+    that a small fit compiles nothing.
+    """
     size, length = wins.items, 0.0
     point = step = np.zeros(size + wins.covariates.shape[1])
     units = np.append(np.ones(size), np.abs(wins.covariates).max(axis=0, initial=0))

@@ -65,7 +65,7 @@ class Opponents(State):
             spots[place], entries[start + place] = spot, entry
 
     def opponent(self, item: int, k: int) -> int:
-        return int(self.entries[self.starts[item] + k]) & _ITEM_MASK
+        return int(self.entries[self.starts[item] + k] & _ITEM_MASK)
 
     def gain(self, item: int, k: int) -> int:
         """The answers gained when ``item`` moves back past its k-th opponent."""

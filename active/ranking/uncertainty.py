@@ -6,6 +6,7 @@ holds draws of its mean given the others (Papandreou and Yuille 2010; Sidén et 
 time and memory follow the comparisons.
 """
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -34,23 +35,31 @@ class Posterior:
         self, point: Floats, wins: Wins, precision: float, surprises: Surprises | None = None
     ) -> None:
         size, hessian = wins.items, Hessian(wins, wins.leads(point), precision, MOST_EXACT)
-        self.strengths, self.own = point[:size], np.zeros(size)
-        if surprises:
-            factor = _sandwich(hessian, surprises)
-            factor, effects = factor[:size], factor[size:]
+        self.strengths, self.own, self._hessian = point[:size], np.zeros(size), hessian
+        self._sandwich = _sandwich(hessian, surprises) if surprises else None
+        if self._sandwich is not None:
+            self._effects = self._sandwich[size:]
         else:
-            effects = np.linalg.cholesky(np.linalg.inv(hessian.schur))
-            factor = np.hstack([self._given_effects(hessian), hessian.yields.T @ effects])
-        self.factor = np.ascontiguousarray(factor - factor.mean(axis=0))
-        self.effect_errors = np.linalg.norm(effects, axis=1)
+            self._effects = np.linalg.cholesky(np.linalg.inv(hessian.schur))
+            if hessian.upper is None:
+                self.own = 1 / (hessian.links.sum(axis=1) + precision)
+        self.effect_errors = np.linalg.norm(self._effects, axis=1)
         # By how much each effect's variance grows because the strengths are unknown too.
         self.inflations = hessian.curvatures @ wins.covariates**2 / np.diag(hessian.schur)
 
-    def _given_effects(self, hessian: Hessian) -> Floats:
+    @functools.cached_property
+    def factor(self) -> Floats:
+        """Left until it is needed: a fit that only judges an effect does without it."""
+        if self._sandwich is not None:
+            factor = self._sandwich[: len(self.own)]
+        else:
+            factor = np.hstack([self._given_effects(), self._hessian.yields.T @ self._effects])
+        return np.ascontiguousarray(factor - factor.mean(axis=0))
+
+    def _given_effects(self) -> Floats:
+        hessian, size, rng = self._hessian, len(self.own), np.random.default_rng(_SEED)
         if hessian.upper is not None:
             return np.asarray(linalg.lapack.dtrtri(hessian.upper)[0])
-        size, rng = len(self.own), np.random.default_rng(_SEED)
-        self.own = 1 / (hessian.links.sum(axis=1) + hessian.precision)
         factor, roots = np.empty((size, _DRAWS)), np.sqrt(hessian.curvatures)
         for draw in range(_DRAWS):
             push = _push(hessian, hessian.wins, roots * rng.standard_normal(len(roots)), rng)
@@ -88,11 +97,18 @@ class Posterior:
         gaps, lined = range(1, min(reach + 1, size)), self.factor[order]
         first = np.concatenate([order[:-gap] for gap in gaps])
         second = np.concatenate([order[gap:] for gap in gaps])
-        apart = np.concatenate([((lined[:-gap] - lined[gap:]) ** 2).sum(axis=1) for gap in gaps])
+        differences = (lined[:-gap] - lined[gap:] for gap in gaps)
+        apart = np.concatenate([np.einsum("ij,ij->i", each, each) for each in differences])
         variances = apart + self.own[first] + self.own[second]
         curvatures = _curvature(self.strengths[first] - self.strengths[second])
         is_open = ~np.isin(np.minimum(first, second) * size + np.maximum(first, second), barred)
         count = min(count, int(is_open.sum()))
+        if size > MOST_EXACT and (most := 4 * reach * count) < is_open.sum():
+            # A choice lowers only the pairs of its two items, so the rest can never lead.
+            leading = np.argpartition(np.where(is_open, -curvatures * variances, np.inf), most)
+            kept = np.sort(leading[:most])
+            first, second, is_open = first[kept], second[kept], is_open[kept]
+            apart, variances, curvatures = apart[kept], variances[kept], curvatures[kept]
         chosen, gains = np.zeros(count, np.int64), np.zeros(count)
         # Each choice lowers the covariance by an outer product. Past the exact size, only that
         # part of it is kept which falls on the pair itself.

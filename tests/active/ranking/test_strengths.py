@@ -68,6 +68,13 @@ def test_standard_errors_match_the_inverse_hessian(monkeypatch, most_exact, tole
     assert len({*pairs["first"], *pairs["second"]}) > 15
 
 
+def test_a_few_next_pairs_of_many_items_begin_the_longer_list(monkeypatch):
+    monkeypatch.setattr(uncertainty, "MOST_EXACT", 10)
+    monkeypatch.setattr(uncertainty, "_WORK", 0)
+    fit = active.fit_strengths(*naive.matches(400, 800, seed=2))
+    pd.testing.assert_frame_equal(fit.next_pairs(12), fit.next_pairs(150)[:12])
+
+
 def test_next_pairs_are_the_greedy_design():
     fit = active.fit_strengths(*naive.matches(9, 40, seed=3))
     known, left = hessian(fit), set(itertools.combinations(range(9), 2))
