@@ -137,7 +137,7 @@ class Labeller:
             )
         places = np.full(view.rows.count, -1)
         places[candidates] = 0
-        # An opening is for want of labels: as many from elsewhere serve as well.
+        # An opening only supplies the first labels, so each label already taught shortens it.
         opening = self._do(job.strategy.opening, job.state, view)
         wanted = min(count, max(len(opening) - view.labelled.count, 0))
         opening = first_unlabelled(opening, places, wanted)

@@ -26,15 +26,11 @@ def validation_sentences(found: dict[str, Validation], are_tags: bool) -> list[s
     said = f"Cross-validated on {len(own.labels):,} labels, the {model} {scores[name]}"
     said += "".join(f"; the {other} one {scores[other]}" for other, _ in others)
     said += f". {_guessing(guess, own.labels, are_tags)}"
-    gain = mean_of(
-        misses_of(np.full(len(own.labels), guess), own.labels)
-        - misses_of(own.predictions, own.labels),
-        "",
-    )
-    doubt = ["So far the model is not clearly better than that guess."] * (
-        not gain.interval()[0] > 0
-    )
-    return [said, *doubt]
+    guess_misses = misses_of(np.full(len(own.labels), guess), own.labels)
+    gain = mean_of(guess_misses - misses_of(own.predictions, own.labels), "")
+    if gain.interval()[0] > 0:
+        return [said]
+    return [said, "So far the model is not clearly better than that guess."]
 
 
 def audit_sentence(predicted: NDArray[Any], true: NDArray[Any], taught: NDArray[Any]) -> str:

@@ -11,15 +11,9 @@ from sims.tables import Roles, Table
 from sims.tables.names import DATE
 
 YES, NO = {"1", "true", "yes", "y", "x"}, {"0", "false", "no", "n"}
-# The columns that it gives. Those of covariates have a prefix: one number, or one for each side.
-SIDE, IS_HOME, CLUSTER, DAY, AS_GIVEN, RATIO = (
-    "side",
-    "is home",
-    "cluster",
-    "day",
-    "given ",
-    "ratio ",
-)
+# The names of the columns that `circumstances` gives.
+SIDE, IS_HOME, CLUSTER, DAY = "side", "is home", "cluster", "day"
+AS_GIVEN, RATIO = "given ", "ratio "  # prefixes: a covariate in one column, or in one for each side
 _DAYS = {"d": 1, "w": 7, "m": 365.25 / 12, "y": 365.25}
 
 

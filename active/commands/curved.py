@@ -1,4 +1,4 @@
-"""The kernel learner that ``regretlab suggest`` tries, apart since scikit-learn is slow to load."""
+"""The kernel learner of ``regretlab suggest``. Imported late, as scikit-learn is slow to load."""
 
 from dataclasses import dataclass
 from typing import Any

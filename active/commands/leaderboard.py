@@ -50,7 +50,7 @@ def fit_results(
         chosen = fit({name: sides})
         effect, (pairs, is_reversed) = chosen.effects().iloc[0], _pairs(results, sides)
         is_confounded = effect.inflation > _MOST_INFLATION
-        if not is_reversed:  # then a circle of wins passes for an advantage, unless many agree
+        if not is_reversed:  # among few pairs, A > B > C > A at home would look like an advantage
             is_confounded |= pairs.max() + 1 < len(chosen.items) + _SPARE_PAIRS
         if not (is_reversed or is_confounded or asked.advantage):
             by_pair = fit({name: sides}, clusters=pairs).effects().iloc[0]
@@ -101,13 +101,10 @@ def _judged(effect: Any, is_confounded: bool, asked: bool | None) -> tuple[bool,
         return bool(asked), f"{name} is {told}. {doubt}"
     reach = (effect.high - effect.effect) / 1.96  # a standard error, widened for few clusters
     if asked or abs(effect.effect) > _CLEAR * reach:
-        return True, f"{name} is fitted: {_sized(effect)}." + " --no-advantage leaves it out." * (
-            not asked
-        )
-    return (
-        False,
-        f"{name} is not fitted, as it is not clear: {_sized(effect)}. --advantage fits it.",
-    )
+        hint = "" if asked else " --no-advantage leaves it out."
+        return True, f"{name} is fitted: {_sized(effect)}.{hint}"
+    told = f"not fitted, as it is not clear: {_sized(effect)}"
+    return False, f"{name} is {told}. --advantage fits it."
 
 
 def _sized(row: Any) -> str:

@@ -103,7 +103,10 @@ def cross_validated(model: Model, rows: Ints, labels: NDArray[Any]) -> Validatio
 def linear_or_curved(
     model: Model, rows: Ints, labels: NDArray[Any]
 ) -> tuple[Model, dict[str, Validation]]:
-    """The curved learner, if it leads the linear one by a standard error. The chosen is first."""
+    """The curved learner, if it leads the linear one by a standard error. Else the linear one.
+
+    The validations have the chosen learner's first.
+    """
     if (
         model.features.is_sparse
         or len(rows) < _FEWEST_COMPARED

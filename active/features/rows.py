@@ -212,11 +212,11 @@ def gathered(
 
 
 @accelerated
-def squared_lengths(rows: Rows) -> Floats:
+def squared_lengths(rows: Rows, which: Ints) -> Floats:
     rows = sims.borrowed(rows)
-    lengths = np.empty(rows.count)
-    for row in range(rows.count):
-        lengths[row] = rows.squared_length(row)
+    lengths = np.empty(len(which))
+    for i in range(len(which)):
+        lengths[i] = rows.squared_length(which[i])
     return lengths
 
 

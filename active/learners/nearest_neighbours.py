@@ -42,8 +42,8 @@ class NearestNeighbours(Learner):
     """The ``k`` nearest labelled rows vote, as in scikit-learn's ``KNeighborsClassifier``.
 
     Distance is Euclidean, and all labelled rows vote while there are fewer than ``k``. Each row of
-    a run remembers its neighbours, so a new label costs it one distance. In a large pool of up to 64
-    columns, many labels at once are searched through a k-d tree.
+    a run remembers its neighbours, so a new label costs it one distance. In a large pool of up to
+    64 columns, many labels at once are searched through a k-d tree.
 
     Parameters: ``k``; ``by_distance`` weights each vote by 1 / distance, which gives uncertainty
     sampling finer scores than a count of votes does.

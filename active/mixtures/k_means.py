@@ -29,10 +29,8 @@ class KMeans(Mixture):
 
     def judge(self, model: Any, X: Floats) -> tuple[Floats, Ints]:
         distances = model.transform(X)
-        nearest, sizes = (
-            distances.argmin(axis=1),
-            np.bincount(model.labels_, None, model.n_clusters),
-        )
+        nearest = distances.argmin(axis=1)
+        sizes = np.bincount(model.labels_, minlength=model.n_clusters)
         variance = model.inertia_ / (sizes.sum() * X.shape[1]) or 1.0
         spreads = distances.min(axis=1) ** 2 / (2 * variance)
         return np.log(np.maximum(sizes[nearest], 1)) - spreads, nearest

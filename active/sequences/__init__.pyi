@@ -1,5 +1,4 @@
 from .crf import CRF as CRF
-from .crf import Reading as Reading
 from .generated import GeneratedSentences as GeneratedSentences
 from .pools import SentencePool as SentencePool
 from .pools import TaggedSentences as TaggedSentences
@@ -8,3 +7,4 @@ from .strategies import SentenceStrategy as SentenceStrategy
 from .strategies import TokenEntropy as TokenEntropy
 from .strategies import TokenMargin as TokenMargin
 from .suggestions import suggest_sentences as suggest_sentences
+from .tagger import Reading as Reading

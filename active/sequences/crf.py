@@ -1,5 +1,6 @@
 """A linear-chain conditional random field, trained by CRFsuite."""
 
+import functools
 import re
 import tempfile
 from collections.abc import Callable, Sequence
@@ -49,6 +50,12 @@ def crfsuite() -> Any:
     return pycrfsuite
 
 
+@functools.cache
+def _quiet_trainer() -> Any:
+    """CRFsuite's trainer, without the parsing of its log, which can take as long as a small fit."""
+    return type("QuietTrainer", (crfsuite().Trainer,), {"message": lambda self, text: None})
+
+
 @dataclass(frozen=True)
 class CRF(sims.Component):
     """Scores a sequence of tags by each word's features and by each pair of neighbouring tags.
@@ -93,7 +100,7 @@ class CRF(sims.Component):
             raise sims.InputError("a CRF needs at least one tagged sentence")
         settings = {"c1": self.c1, "c2": self.c2, "max_iterations": self.iterations}
         settings["feature.possible_transitions"] = True
-        trainer = crfsuite().Trainer("lbfgs", settings, verbose=False)
+        trainer = _quiet_trainer()("lbfgs", settings)
         for sentence, its_tags in zip(encoded, tags, strict=True):
             trainer.append(sentence.items, its_tags)
         with tempfile.TemporaryDirectory() as folder:  # CRFsuite writes models only to files

@@ -63,7 +63,8 @@ class Tagger:
     def read_all(self, sentences: Sequence[Encoded]) -> Iterator["Reading"]:
         lengths = np.array([len(each.counts) for each in sentences], np.int64)
         parts = (lengths.cumsum() - lengths) * len(self.labels) // _MOST_SCORES
-        for first, last in itertools.pairwise(np.flatnonzero(np.diff([-1, *parts, -1]))):
+        edges = np.flatnonzero(np.diff([-1, *parts, -1])).tolist()
+        for first, last in itertools.pairwise(edges):
             scores, own = self._scores(sentences[first:last]), lengths[first:last]
             lattice = _Lattice(scores, self._transitions, own)
             for number, length in enumerate(own.tolist()):

@@ -14,12 +14,12 @@ from active.strategies.view import View
 from sims import Floats, Ints
 from sims.compiling.accelerated import accelerated
 from sims.numerics.draws import draw_weighted
-from sims.numerics.selection import highest, take
+from sims.numerics.selection import first_numbers, highest, take
 
 
 @dataclass(frozen=True)
 class BADGE(Strategy):
-    """Asks about rows whose gradients are long and unlike each other's. It is here as a baseline.
+    """Asks about rows whose gradients are long and unlike each other's. A common baseline.
 
     A row's gradient is ``g = (p − onehot(argmax p)) ⊗ x``, and its score is ``‖g‖²``. The longest
     comes first. Each next row is drawn in proportion to the least of ``‖g‖²`` and its squared
@@ -35,7 +35,7 @@ class BADGE(Strategy):
     """
 
     def start(self, view: View, rng: np.random.Generator) -> Floats:
-        return squared_lengths(view.rows)
+        return squared_lengths(view.rows, first_numbers(view.rows.count))
 
     def rate(self, state: Floats, view: View, candidates: Ints, rng: np.random.Generator) -> Floats:
         return _residuals(view.estimate(candidates), take(state, candidates))[1]

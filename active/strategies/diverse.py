@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import sims
-from active.features.rows import Rows
+from active.features.rows import squared_lengths
 from active.protocol import StrategySetting
 from active.strategies.k_centre import shorten
 from active.strategies.view import View
@@ -42,7 +42,7 @@ class Diverse(Wrapper):
             len(candidates), min(self.shortlist, len(candidates)) * count if count > 1 else 1
         )
         rows, scores = self.strategy.choose(state[0], view, candidates, size, rng)
-        weights, lengths = lifted(scores), _lengths(view.rows, rows)
+        weights, lengths = lifted(scores), squared_lengths(view.rows, rows)
         chosen, merits, place = np.empty(count, np.int64), np.empty(count), 0
         distances = np.full(size, math.inf)
         for i in range(count):
@@ -56,14 +56,6 @@ class Diverse(Wrapper):
     def seconds(self, setting: StrategySetting) -> float:
         size = min(self.shortlist * setting.batch, setting.candidates)
         return super().seconds(setting) + 2 * setting.batch * size * setting.row_seconds
-
-
-@accelerated
-def _lengths(rows: Rows, which: Ints) -> Floats:
-    lengths = np.empty(len(which))
-    for i in range(len(which)):
-        lengths[i] = rows.squared_length(which[i])
-    return lengths
 
 
 @accelerated

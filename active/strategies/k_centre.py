@@ -41,7 +41,8 @@ class KCentre(Strategy):
     needs_model = False
 
     def start(self, view: View, rng: np.random.Generator) -> Cover:
-        return Cover(squared_lengths(view.rows), np.full(view.rows.count, math.inf), 0)
+        lengths = squared_lengths(view.rows, first_numbers(view.rows.count))
+        return Cover(lengths, np.full(view.rows.count, math.inf), 0)
 
     def rate(self, state: Cover, view: View, candidates: Ints, rng: np.random.Generator) -> Floats:
         everything = first_numbers(view.rows.count if state.covered < view.labelled.count else 0)

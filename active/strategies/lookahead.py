@@ -27,6 +27,7 @@ class Lookahead(Strategy):
     reads_whole_pool = True
 
     def thinned(self, rows: Ints, rng: np.random.Generator) -> Ints:
+        """At most ``judged`` of the rows, drawn at random."""
         if self.judged is None:
             return rows
         return sample(rows, min(self.judged, len(rows)), rng)

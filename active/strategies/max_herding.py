@@ -29,7 +29,7 @@ class _Kept:
 
 @dataclass(frozen=True)
 class MaxHerding(Strategy):
-    """Asks about the rows that best stand for the rest. It needs no model, and leads at the start.
+    """Asks about the rows that best represent the pool. It needs no model, so it can start cold.
 
     With ``m_j`` row j's highest kernel value to a labelled or picked row, each pick is the row i
     with the highest mean of ``max(k_ij − m_j, 0)`` over the candidates. Time grows with the square
