@@ -233,7 +233,7 @@ def as_rows(matrix: Any) -> Rows:
 def as_matrix(rows: Rows, which: Ints) -> Any:
     """A copy of some rows as an array or a CSR matrix, for uncompiled code."""
     if isinstance(rows, DenseRows):
-        return rows.values[which]
+        return rows.values.take(which, axis=0)  # several times faster than indexing
     from scipy.sparse import csr_matrix
 
     part = gathered(rows.values, rows.columns, rows.starts, which, rows.width)
