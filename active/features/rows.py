@@ -105,10 +105,16 @@ class SparseRows(sims.State):
 
     def dot(self, row: int, vector: Floats, start: int = 0) -> float:
         _check(self, (row,), vector, start)
-        total, flat = 0.0, vector.flat
-        for at in range(self.starts[row], self.starts[row + 1]):
-            total += self.values[np.uint64(at)] * flat[start + self.columns[np.uint64(at)]]
-        return total
+        values, columns, flat = self.values, self.columns, vector.flat
+        first, end = self.starts[row], self.starts[row + 1]
+        odd = (end - first) & 1
+        total = values[first] * flat[start + columns[first]] if odd else 0.0
+        other = 0.0  # a second sum, so that each addition need not wait for the last
+        for pair in range((end - first) >> 1):
+            at, after = np.uint64(first + odd + 2 * pair), np.uint64(first + odd + 2 * pair + 1)
+            total += values[at] * flat[start + columns[at]]
+            other += values[after] * flat[start + columns[after]]
+        return total + other
 
     def add(self, row: int, scale: float, vector: Floats, start: int = 0) -> None:
         _check(self, (row,), vector, start)
@@ -206,11 +212,11 @@ def gathered(
 
 
 @accelerated
-def squared_lengths(rows: Rows) -> Floats:
+def squared_lengths(rows: Rows, which: Ints) -> Floats:
     rows = sims.borrowed(rows)
-    lengths = np.empty(rows.count)
-    for row in range(rows.count):
-        lengths[row] = rows.squared_length(row)
+    lengths = np.empty(len(which))
+    for i in range(len(which)):
+        lengths[i] = rows.squared_length(which[i])
     return lengths
 
 
@@ -227,7 +233,7 @@ def as_rows(matrix: Any) -> Rows:
 def as_matrix(rows: Rows, which: Ints) -> Any:
     """A copy of some rows as an array or a CSR matrix, for uncompiled code."""
     if isinstance(rows, DenseRows):
-        return rows.values[which]
+        return rows.values.take(which, axis=0)  # several times faster than indexing
     from scipy.sparse import csr_matrix
 
     part = gathered(rows.values, rows.columns, rows.starts, which, rows.width)
