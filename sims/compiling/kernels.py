@@ -166,12 +166,14 @@ def _kept(key: str, result: Any) -> Entry:
 
 @contextlib.contextmanager
 def _only_new_garbage() -> Iterator[None]:
-    """The compiler sets off many full collections; searching old objects too costs it a sixth."""
-    was_frozen = gc.get_freeze_count()
+    """The compiler makes millions of objects, so search seldom, and never among older ones."""
+    was_frozen, thresholds = gc.get_freeze_count(), gc.get_threshold()
     gc.freeze()
+    gc.set_threshold(thresholds[0] and max(thresholds[0], 200_000), *thresholds[1:])
     try:
         yield
     finally:
+        gc.set_threshold(*thresholds)
         gc.collect()
         if not was_frozen:
             gc.unfreeze()

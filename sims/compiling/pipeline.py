@@ -109,7 +109,15 @@ class Library(codegen.JITCodeLibrary):
         self.symbols: set[Any] = set()  # each makes a C function known, when it is called
 
     def _optimize_functions(self, module: Any) -> None:
+        """Only tidy up, which leaves a third of the code for each program that links it."""
         module.data_layout = self._codegen._data_layout
+        passes = llvm.create_new_module_pass_manager()
+        if hasattr(passes, "add_sroa_pass"):  # from llvmlite 0.45
+            passes.add_sroa_pass()
+            passes.add_simplify_cfg_pass()
+            passes.add_instruction_combine_pass()
+            tuning = llvm.create_pipeline_tuning_options()
+            passes.run(module, llvm.create_pass_builder(self._codegen._tm, tuning))
 
     def finalize(self) -> None:
         callees_first: dict[Any, None] = {}

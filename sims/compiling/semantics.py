@@ -24,6 +24,7 @@ from numba.np import arrayobj
 
 from sims.compiling.bytecode import has_handler
 from sims.compiling.primitives import heed_stop
+from sims.compiling.reference_counts import ReferenceCounts
 from sims.compiling.structs import StructType
 from sims.errors import CannotCompile
 from sims.plugins.randomness import is_global_draw
@@ -55,6 +56,10 @@ _DOMAINS = {
 
 class SeededLower(lowering.Lower):
     """numba's lowering, less its own random generators."""
+
+    def init(self) -> None:
+        super().init()
+        self.context.nrt = ReferenceCounts(self.context, self.context.enable_nrt)
 
     def lower_call(self, resty: Any, expr: Any) -> Any:
         if is_global_draw(getattr(self.typeof(expr.func.name), "typing_key", None)):
