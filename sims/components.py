@@ -19,11 +19,11 @@ from sims.errors import InputError
 
 _LONGEST_LISTED = 6
 
-# Annotations that check a parameter when its component is built.
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Flags: TypeAlias = NDArray[np.bool_]
 
+# Annotations that check a parameter when its component is built.
 Positive: TypeAlias = Annotated[float, Field(gt=0)]
 NonNegative: TypeAlias = Annotated[float, Field(ge=0)]
 Probability: TypeAlias = Annotated[float, Field(ge=0, le=1)]
@@ -72,7 +72,7 @@ class Component:
     An attribute that is a bool or None is a constant: a branch it rules out is not compiled.
     """
 
-    # For a method, those whose faster versions in subclasses no longer call it.
+    # Maps a method to the methods that call it here, but that a subclass may write without it.
     _bypassed_by: ClassVar[Mapping[str, tuple[str, ...]]] = {}
 
     def __post_init__(self) -> None:

@@ -21,7 +21,10 @@ class InUse(InputError):
 
 @contextlib.contextmanager
 def locked(place: Path, is_file: bool = False) -> Iterator[None]:
-    """Hold a folder, which is made, or a file. A thread may nest holds; a dead process's lapse."""
+    """Lock a file, or a folder, which is made. A thread may take the same lock again.
+
+    The lock of a process that has died is released.
+    """
     import filelock
 
     real = place.resolve()

@@ -61,14 +61,14 @@ def save(result: Result, folder: Path) -> None:
 
 def _outdated_figures(result: Result, folder: Path) -> list[Path]:
     """Our figures of a smaller study, whose names may not recur. Other files are the user's."""
-    from sims.plots.gallery import exhibits
+    from sims.plots.gallery import planned_figures
 
     old = storage.read_manifest(folder)
     sides = "problems", "policies", "horizons"
     if old is None or all(old.get(side) == result.manifest[side] for side in sides):
         return []
     try:
-        drawn = exhibits(Cells(storage.load(folder)))
+        drawn = planned_figures(Cells(storage.load(folder)))
     except InputError:
         return []
     return [folder / FIGURES / f"{each.name}.svg" for each in drawn]

@@ -216,7 +216,7 @@ def _steady(component: Component, name: str) -> Any:
     if is_tested or not (isinstance(declared, property) and is_plugin(declared.fget)):
         return getattr(component, name)
     values = []
-    with randomness.lending() as generators:
+    with randomness.restoring() as generators:
         for seed in range(2):
             randomness.reseed(generators, seed)
             before = randomness.positions(generators)

@@ -95,7 +95,7 @@ class PluginTyping:
         if method := additions.method_of(kind, name):
             return _Added(method, kind, found)
         if found is None and isinstance(kind, ComponentType) and self._layouts and not kind.links:
-            self._layouts.wish(f"{kind.class_name}_", name.removesuffix(MAY_BE_NONE), None)
+            self._layouts.request(f"{kind.class_name}_", name.removesuffix(MAY_BE_NONE), None)
         return found
 
     def resolve_function_type(self, function: Any, args: Any, kws: Any) -> Any:
@@ -106,7 +106,7 @@ class PluginTyping:
             method = str(function.typing_key)
             if args and method.endswith(("append", "insert", "extend")):
                 is_many = method.endswith("extend")
-                self._wish_item(function.this, args[-1].dtype if is_many else args[-1])
+                self._request_item(function.this, args[-1].dtype if is_many else args[-1])
         key = getattr(function, "typing_key", None)
         operands = args if key in _ARITHMETIC else args[:1] * (key in _IN_PLACE_ARITHMETIC)
         if any(isinstance(each, types.Array) for each in operands):
@@ -130,7 +130,7 @@ class PluginTyping:
 
     def resolve_setitem(self, target: Any, index: Any, value: Any) -> Any:
         if isinstance(target, OpenList) and isinstance(index, types.Integer):
-            self._wish_item(target, value)
+            self._request_item(target, value)
         return self._numba.resolve_setitem(target, index, value)
 
     def resolve_setattr(self, target: Any, marked: str, value: Any) -> Any:
@@ -140,7 +140,7 @@ class PluginTyping:
         is_kept = name != marked and _is_changed_in_place(target, name)
         if is_kept or SETTER + name in METHODS[target.code]:
             return typing.signature(types.none, target, types.unliteral(value))
-        if self._layouts and self._wish_attribute(self._layouts, target, name, value):
+        if self._layouts and self._request_attribute(self._layouts, target, name, value):
             raise TypingError(f"the type of {name} is not known yet")
         field = self._numba.resolve_getattr(target, name + MAY_BE_NONE)
         return field and typing.signature(types.none, target, field)
@@ -169,22 +169,22 @@ class PluginTyping:
                 setattr(expr, side, array)
         return [*added, statement]
 
-    def _wish_attribute(self, layouts: Layouts, target: Any, name: str, value: Any) -> bool:
+    def _request_attribute(self, layouts: Layouts, target: Any, name: str, value: Any) -> bool:
         if isinstance(target, ComponentType):
             owner = f"{target.class_name}_"
-            is_new = layouts.wish(owner + ASSIGNED, name, None)
-            return layouts.wish(owner, name, value) or is_new
+            is_new = layouts.request(owner + ASSIGNED, name, None)
+            return layouts.request(owner, name, value) or is_new
         if isinstance(target, ObjectType):
-            return layouts.wish(target.code, name, value)
+            return layouts.request(target.code, name, value)
         field, value = target.assignable.get(name), types.unliteral(value)
         is_cut = isinstance(value, types.Float) and not isinstance(field, types.Float)
         fits = field and isinstance(value, types.Number | types.Boolean) and not is_cut
         if fits or is_ours(STATE_CLASSES[target.code].__module__):
             return False
-        return bool(sum(layouts.wish(target.code, *f) for f in (*target.fields, (name, value))))
+        return bool(sum(layouts.request(target.code, *f) for f in (*target.fields, (name, value))))
 
-    def _wish_item(self, kind: OpenList, item: Any) -> None:
-        if self._layouts and self._layouts.wish_item(kind, item):
+    def _request_item(self, kind: OpenList, item: Any) -> None:
+        if self._layouts and self._layouts.request_item(kind, item):
             raise TypingError("the type of a list's items is not known yet")
 
     def _resolve_added(self, added: _Added, args: Any, kws: Any) -> Any:
@@ -204,12 +204,12 @@ class PluginTyping:
         return signature
 
 
-def wish_arrays_writable(kinds: tuple[Any, ...]) -> None:
+def request_writable_arrays(kinds: tuple[Any, ...]) -> None:
     """After a write into a read-only array: a run may write into its own copies of parameters."""
     if Layouts.current and kinds and isinstance(kinds[0], ComponentType):
         for name, field in kinds[0].fields:
             if isinstance(field, types.Array):
-                Layouts.current.wish(f"{kinds[0].class_name}_", name, None)
+                Layouts.current.request(f"{kinds[0].class_name}_", name, None)
 
 
 def _sources(function: Any, name: str) -> list[str]:

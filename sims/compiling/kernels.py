@@ -138,7 +138,7 @@ def obtained(key: str, load: Callable[[str], Any], build: Callable[[], Any] | No
                     cpu_target.target_context.refresh()
                     found = build()
             except CannotCompile as error:
-                if not (Layouts.current and Layouts.current.wishes):
+                if not (Layouts.current and Layouts.current.requests):
                     _REFUSALS[key] = type(error), str(error)
                 raise
         if found:

@@ -1,7 +1,7 @@
 """Find the types that Python never states: of an object's attributes, and of an empty list's items.
 
-Compiling starts with no knowledge of them. An assignment that does not fit what is known records a
-wish, and fails. The wishes are granted, and compiling starts again, until nothing is wished for.
+Compiling starts with no knowledge of them. An assignment that does not fit what is known requests
+a wider type, and fails. Compiling then starts again with those types, until nothing is requested.
 Types only widen, as from int to float or from None to an optional, so that soon ends.
 """
 
@@ -67,13 +67,13 @@ def is_record(kind: Any) -> bool:
 
 
 class Layouts:
-    """What is known in one attempt at compiling, and what is wished for the next."""
+    """What is known in one attempt at compiling, and what is requested for the next."""
 
     current: ClassVar["Layouts | None"] = None  # None where states must go back to Python
 
     def __init__(self, known: Known | None = None) -> None:
         self.known: Known = known or {}
-        self.wishes: Known = {}
+        self.requests: Known = {}
         self.digest = digest_of(self.known)
         self._open: list[str] = []
 
@@ -85,9 +85,9 @@ class Layouts:
         finally:
             Layouts.current = earlier
 
-    def granted(self) -> "Layouts":
-        known = self.known | self.wishes
-        if any(key[1] == _ITEM for key in self.wishes.keys() - self.known.keys()):
+    def widened(self) -> "Layouts":
+        known = self.known | self.requests
+        if any(key[1] == _ITEM for key in self.requests.keys() - self.known.keys()):
             # Attributes may have been typed from the floats that the list was taken to hold.
             kept = (_ITEM, _SAME_AS)
             known = {key: kind if key[1] in kept else None for key, kind in known.items()}
@@ -111,21 +111,21 @@ class Layouts:
             return self._renewed(other)
         return OpenList(place, self._renewed(self.known.get((place, _ITEM), usual)))
 
-    def wish(self, owner: str, name: str, kind: Any) -> bool:
-        """Ask that the attribute can hold ``kind``, or with None that it exists. True if news."""
+    def request(self, owner: str, name: str, kind: Any) -> bool:
+        """Ask that the attribute hold ``kind``, or with None that it exist. True if that is new."""
         key = owner, name
         known = self._renewed(self.known.get(key))
-        earlier = self.wishes.get(key, known)
+        earlier = self.requests.get(key, known)
         kind = self._joined(earlier, types.unliteral(kind)) if earlier and kind else kind or earlier
         if key not in self.known or kind != known:
-            self.wishes[key] = kind and types.unliteral(kind)
-        return key in self.wishes
+            self.requests[key] = kind and types.unliteral(kind)
+        return key in self.requests
 
-    def wish_item(self, kind: OpenList, item: Any) -> bool:
+    def request_item(self, kind: OpenList, item: Any) -> bool:
         item = types.unliteral(item)
         is_fresh = (kind.place, _ITEM) not in self.known and kind.dtype == types.float64
         wanted = item if is_fresh else self._joined(kind.dtype, item)
-        return wanted != kind.dtype and self.wish(kind.place, _ITEM, wanted)
+        return wanted != kind.dtype and self.request(kind.place, _ITEM, wanted)
 
     def take(self, value: Any, place: str, seen: set[int]) -> tuple[Any, Any]:
         """The type of a value from Python, and the value with a dict in place of each object."""
@@ -146,7 +146,7 @@ class Layouts:
             kind = self.list_type(place, types.float64)
             items = [self.take(item, f"{place}[]", seen) for item in value]
             for item in dict.fromkeys(each[0] for each in items):
-                self.wish(kind.place, _ITEM, item)
+                self.request(kind.place, _ITEM, item)
             return kind, [each[1] for each in items]
         if type(value) is dict and value and all(type(key) is str for key in value):
             code, values = record_code(value), value
@@ -162,7 +162,7 @@ class Layouts:
     def as_object(self, code: str, taken: dict[str, tuple[Any, Any]]) -> tuple[Any, Any]:
         """The same, for an object whose attributes have been taken."""
         for name, (kind, _) in taken.items():
-            self.wish(code, name, kind)
+            self.request(code, name, kind)
         return self.object_type(code), {name: each[1] for name, each in taken.items()}
 
     def _renewed(self, kind: Any) -> Any:
@@ -195,11 +195,11 @@ class Layouts:
     def _joined_lists(self, old: Any, new: Any) -> Any:
         if isinstance(old, OpenList) and isinstance(new, OpenList):
             if old.place != new.place:
-                self.wishes[max(old.place, new.place), _SAME_AS] = min(old, new, key=_place)
+                self.requests[max(old.place, new.place), _SAME_AS] = min(old, new, key=_place)
             return old
         for listed, other in (old, new), (new, old):
             if isinstance(listed, OpenList):
-                self.wish_item(listed, other.dtype)
+                self.request_item(listed, other.dtype)
                 return listed
         return types.List(self._joined(old.dtype, new.dtype))
 

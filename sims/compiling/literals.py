@@ -148,7 +148,7 @@ def _deque_maker(place: str) -> _Maker:
 def _record_maker(keys: list[str]) -> _Maker:
     def type_call(layouts: Layouts, args: Any) -> Any:
         code = record_code(keys)
-        if sum(layouts.wish(code, *entry) for entry in zip(keys, args, strict=True)):
+        if sum(layouts.request(code, *entry) for entry in zip(keys, args, strict=True)):
             raise TypingError("the dict's values are not known yet")
         kind = layouts.object_type(code)
         return typing.signature(kind, *(kind.assignable[key] for key in keys))

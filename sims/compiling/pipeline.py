@@ -24,8 +24,8 @@ from sims.compiling.unbound import CheckUnbound
 from sims.errors import CannotCompile, RegretlabError
 
 
-class Care(enum.Enum):
-    """How far a function's compiled code may trust what it does."""
+class Checks(enum.Enum):
+    """What a function's compiled code checks as it runs."""
 
     NONE = "ours"
     BOUNDS = "checked"  # ours, called by a plug-in; or a function under njit
@@ -41,7 +41,7 @@ def compile_function(
     function: FunctionType,
     kinds: tuple[Any, ...],
     options: Options,
-    care: Care,
+    checks: Checks,
     typing_context: Any,
     entry: bool = False,
 ) -> Any:
@@ -51,13 +51,13 @@ def compile_function(
     flags.error_model = options.error_model or "numpy"
     flags.forceinline = options.inline and not entry
     flags.fastmath = cpu_options.FastMathOptions(set(options.fastmath))
-    flags.boundscheck = care is not Care.NONE
+    flags.boundscheck = checks is not Checks.NONE
     flags.release_gil = entry
     flags.no_compile = flags.no_cpython_wrapper = not entry
     target = cpu_target.target_context
     library = (Library if entry else _UnlinkedLibrary)(target.codegen(), function.__qualname__)
     library.enable_object_caching()
-    pipeline = _COMPILERS[care]
+    pipeline = _COMPILERS[checks]
     try:
         return compiler.compile_extra(
             typing_context, target, function, kinds, None, flags, {}, library, pipeline
@@ -218,7 +218,7 @@ def _compiler(lower: type, is_plugin: bool) -> type:
 
 
 _COMPILERS = {
-    **dict.fromkeys((Care.NONE, Care.BOUNDS), _compiler(SeededLower, False)),
-    Care.PYTHON: _compiler(PythonLower, True),
-    Care.FORMULA: _compiler(FormulaLower, True),
+    **dict.fromkeys((Checks.NONE, Checks.BOUNDS), _compiler(SeededLower, False)),
+    Checks.PYTHON: _compiler(PythonLower, True),
+    Checks.FORMULA: _compiler(FormulaLower, True),
 }

@@ -27,9 +27,9 @@ from sims.compiling.classes import (
 )
 from sims.compiling.fingerprints import code_fingerprint
 from sims.compiling.generated import ADDITIONS
-from sims.compiling.inference import PluginTyping, wish_arrays_writable
+from sims.compiling.inference import PluginTyping, request_writable_arrays
 from sims.compiling.layouts import Layouts
-from sims.compiling.pipeline import REFUSALS, Care, cannot_compile, compile_function
+from sims.compiling.pipeline import REFUSALS, Checks, cannot_compile, compile_function
 from sims.compiling.references import (
     Namespace,
     is_ours_to_compile,
@@ -47,8 +47,8 @@ from sims.plugins.origins import is_ours
 
 _ROUTINES: dict[str, "Routine"] = {}
 _FAILED: dict[Any, int] = {}  # by routine and types, a place in REFUSALS
-CALLERS = [Care.NONE]  # of the functions being compiled, innermost last
-_TAGS = {care: f"{number}" for number, care in enumerate(Care)}
+CALLERS = [Checks.NONE]  # of the functions being compiled, innermost last
+_TAGS = {checks: f"{number}" for number, checks in enumerate(Checks)}
 
 
 class Compiled(NamedTuple):
@@ -61,7 +61,7 @@ class Compiled(NamedTuple):
 class Routine:
     """A function as one kind of caller sees it, compiled once for each set of argument types."""
 
-    def __init__(self, original: Any, name: str, caller: Care) -> None:
+    def __init__(self, original: Any, name: str, caller: Checks) -> None:
         self.name, self.options, self._caller = name, options_of(original), caller
         self._source = function = source_of(original)
         self.is_addition = _is_addition(function.__globals__.get("__name__"))
@@ -70,13 +70,13 @@ class Routine:
         self._bound_template = call_template(self, self._type_method_call)
         self._code, self._defaults = readable(function.__code__), function.__defaults__
         self._declared = inspect.signature(function, follow_wrapped=False)
-        self._copies: dict[Care, FunctionType] = {}
+        self._copies: dict[Checks, FunctionType] = {}
         _ROUTINES[name] = self
         # Read now, while they are what the name describes.
         found = references(function, [])
         self._scopes = {
-            care: {key: _private(value, care) for key, value in found.items()}
-            for care in self._cares()
+            checks: {key: _private(value, checks) for key, value in found.items()}
+            for checks in self._possible_checks()
         }
 
     def __repr__(self) -> str:
@@ -86,21 +86,23 @@ class Routine:
         return types.BoundFunction(self._bound_template, owner)
 
     def compile(self, kinds: tuple[Any, ...], entry: bool = False) -> Any:
-        care = self._care(kinds)
+        checks = self._checks_for(kinds)
         context = cpu_target.typing_context
-        if care in (Care.PYTHON, Care.FORMULA):
-            context = PluginTyping(self.name.rpartition("_")[0], lambda f: routine(f, Care.PYTHON))
+        if checks in (Checks.PYTHON, Checks.FORMULA):
+            context = PluginTyping(
+                self.name.rpartition("_")[0], lambda f: routine(f, Checks.PYTHON)
+            )
         if len(CALLERS) == 1:
             REFUSALS.clear()
             _FAILED.clear()
-        CALLERS.append(care)
+        CALLERS.append(checks)
         try:
-            if care is Care.FORMULA and any(getattr(kind, "own", None) for kind in kinds):
+            if checks is Checks.FORMULA and any(getattr(kind, "own", None) for kind in kinds):
                 raise cannot_compile(self._source, "a formula may read only numbers and arrays")
-            return compile_function(self._copy(care), kinds, self.options, care, context, entry)
+            return compile_function(self._copy(checks), kinds, self.options, checks, context, entry)
         except CannotCompile as error:
-            if care is Care.PYTHON and "readonly" in str(error):
-                wish_arrays_writable(kinds)
+            if checks is Checks.PYTHON and "readonly" in str(error):
+                request_writable_arrays(kinds)
             raise
         finally:
             CALLERS.pop()
@@ -128,37 +130,37 @@ class Routine:
         signature = self.compiled(kinds).signature
         return context.get_function(self, signature)(builder, values)
 
-    def _cares(self) -> tuple[Care, ...]:
+    def _possible_checks(self) -> tuple[Checks, ...]:
         if self.options.error_model:
-            return (Care.BOUNDS,)
+            return (Checks.BOUNDS,)
         if is_ours(self._source.__globals__.get("__name__")):  # an addition's is always PYTHON
             return (self._caller,)
-        if self._caller in (Care.PYTHON, Care.FORMULA):
+        if self._caller in (Checks.PYTHON, Checks.FORMULA):
             return (self._caller,)
-        return Care.PYTHON, Care.FORMULA
+        return Checks.PYTHON, Checks.FORMULA
 
-    def _care(self, kinds: tuple[Any, ...]) -> Care:
+    def _checks_for(self, kinds: tuple[Any, ...]) -> Checks:
         numbers = [kind for kind in kinds if not isinstance(kind, ComponentType)]
         is_formula = numbers and all(isinstance(kind, types.Float) for kind in numbers)
-        return self._cares()[-1 if is_formula else 0]
+        return self._possible_checks()[-1 if is_formula else 0]
 
-    def _copy(self, care: Care) -> FunctionType:
-        if care not in self._copies:
-            scope = self._scopes[care]
+    def _copy(self, checks: Checks) -> FunctionType:
+        if checks not in self._copies:
+            scope = self._scopes[checks]
             cells = tuple(CellType(scope.get(key)) for key in self._code.co_freevars)
             scope["__name__"] = self._source.__globals__.get("__name__", "plugin")
             function = FunctionType(self._code, scope, None, self._defaults, cells)
             function.__kwdefaults__ = self._source.__kwdefaults__
             function.__qualname__ = self.name
-            self._copies[care] = function
-        return self._copies[care]
+            self._copies[checks] = function
+        return self._copies[checks]
 
     def _type_method_call(self, template: Any, args: Any, kws: Any) -> Any:
         return self._type_call(template, (template.this, *args), kws).as_method()
 
     def _type_call(self, template: Any, args: Any, kws: Any) -> Any:
         kinds = self.folded(args, kws)
-        if cpu_target.typing_context.callstack.match(self._copy(self._care(kinds)), kinds):
+        if cpu_target.typing_context.callstack.match(self._copy(self._checks_for(kinds)), kinds):
             raise cannot_compile(self._source, "it calls itself; use a loop and a stack")
         if (self, kinds) not in _FAILED:
             try:
@@ -168,19 +170,19 @@ class Routine:
                     raise
                 _FAILED[self, kinds] = len(REFUSALS)
                 REFUSALS.append(error)
-        # numba's own error lets it go on with the caller, which may have something to wish for.
+        # After an error of its own, numba goes on with the caller, which may request a type.
         raise TypingError(f"<refusal {_FAILED[self, kinds]}>")
 
 
-def routine(function: Any, caller: Care = Care.NONE) -> Routine:
+def routine(function: Any, caller: Checks = Checks.NONE) -> Routine:
     source = source_of(function)
     module, layouts = source.__globals__.get("__name__"), Layouts.current
     tag = layouts.digest if layouts else ""
     if _is_addition(module):
-        caller = Care.PYTHON
+        caller = Checks.PYTHON
     elif is_ours(module):  # one copy serves all the callers it can
-        is_safe = caller is Care.NONE or options_of(function).checks_itself
-        caller, tag = Care.NONE if is_safe else Care.BOUNDS, ""
+        is_safe = caller is Checks.NONE or options_of(function).checks_itself
+        caller, tag = Checks.NONE if is_safe else Checks.BOUNDS, ""
     digest = code_fingerprint(function).digest
     name = f"{source.__name__.strip('<>')}_{digest}_{_TAGS[caller]}{tag}"
     return _ROUTINES.get(name) or Routine(function, name, caller)
@@ -193,7 +195,7 @@ def _is_addition(module: object) -> bool:
 class _Constructor:
     """A class as compiled code calls it."""
 
-    def __init__(self, cls: Any, caller: Care) -> None:
+    def __init__(self, cls: Any, caller: Checks) -> None:
         self._cls, self._key = cls, structs.state_key(cls)
         self._is_plain, self._fault = is_plain_state(cls), construction_fault(cls)
         self._defaults = defaults_of(cls)
@@ -219,7 +221,7 @@ class _Constructor:
             return typing.signature(kind, *dict(kind.fields).values()).replace(pysig=declared)
         if layouts is None:
             raise TypingError(f"{self} is no plain state, so it cannot be kept between calls")
-        if sum(layouts.wish(self._key, n, numba.typeof(v)) for n, v in self._defaults.items()):
+        if sum(layouts.request(self._key, n, numba.typeof(v)) for n, v in self._defaults.items()):
             raise TypingError(f"the attributes of {self} are not known yet")
         kind = layouts.object_type(self._key)
         signature = self._init._type_call(template, (kind, *args), kws).as_method()
@@ -240,7 +242,7 @@ class _Constructor:
         return made
 
 
-def _private(value: Any, caller: Care) -> Any:
+def _private(value: Any, caller: Checks) -> Any:
     if isinstance(value, Namespace):
         module = ModuleType("namespace")
         vars(module).update({name: _private(each, caller) for name, each in value.members.items()})

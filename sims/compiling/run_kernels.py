@@ -84,25 +84,25 @@ class RunKernel(Kernel):
                 with layouts.in_use():
                     ready = attempt(layouts)
             except CannotCompile:
-                if not layouts.wishes:
+                if not layouts.requests:
                     raise
-            if not layouts.wishes:
+            if not layouts.requests:
                 if layouts is not first:
                     cache.store(name, layouts.known)
                 _SETTLED[name] = layouts.known
                 return ready
-            layouts = layouts.granted()
+            layouts = layouts.widened()
         raise CannotCompile("its state never settles on one type")
 
     def _attempt(self, given: tuple[Any, ...], is_fused: bool, layouts: Layouts) -> Prepared:
         whole = freeze(self._code.attributes, self._components, layouts)
-        if layouts.wishes:
+        if layouts.requests:
             raise CannotCompile("the types of its attributes are not known yet")
         if not (is_fused or self._entry(whole, given, may_compile=False)):
             try:
                 return Prepared(self._linked(whole, given, layouts), True)
             except CannotLink:
-                if layouts.wishes:
+                if layouts.requests:
                     raise
         return Prepared(
             functools.partial(self._entry(whole, given).result.entry_point, *whole), False
@@ -148,7 +148,7 @@ class _Linker:
             refusals, done = [], set(wanted)
             for part in self._linked:
                 for site in (each for each in waiting if each.owner == part._numba_type_):
-                    try:  # the other methods may have wishes that this one needs
+                    try:  # the other methods may have requests that this one needs
                         wanted = wanted | self._link(part, site, sealed[id(part)])
                     except CannotCompile as error:
                         refusals.append(error)

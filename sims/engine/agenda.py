@@ -19,7 +19,7 @@ from sims.protocol import Match, Policy, Problem
 
 USUAL_RUNS = 100
 USUAL_CAP = 100_000  # on the runs of a cell that aims at a precision
-_SURELY_FREE = 2**27  # bytes; asking the system would cost more than a small study
+_ALWAYS_FITS = 2**27  # bytes; asking the system would cost more than a small study
 _ROW_BYTES = 100  # in a result's table, besides the labels
 
 
@@ -47,7 +47,7 @@ class Agenda:
         jobs = limits.usable_cores() if asked is None else checked_jobs(asked)
         largest = max(self.cells, key=lambda cell: cell.match.memory)
         each = largest.match.memory
-        if each * jobs <= _SURELY_FREE:
+        if each * jobs <= _ALWAYS_FITS:
             return jobs
         fitting = limits.usable_memory() // each
         at_once = min(jobs, sum(cell.most for cell in self.cells)) if largest.compiled else 1
@@ -124,7 +124,7 @@ def checked_jobs(given: Any) -> int:
 def bound_match(problem: Entrant, policy: Entrant, horizon: int | None, seed: int) -> Match:
     with blamed_on(f"{policy.label} on {problem.label}"), contextlib.ExitStack() as stack:
         if holds_plugin(problem.component, policy.component):  # its bind may draw, or change it
-            randomness.reseed(stack.enter_context(randomness.lending()), seed)
+            randomness.reseed(stack.enter_context(randomness.restoring()), seed)
         match = problem.component.bind(fresh(policy.component), horizon)
         if not isinstance(match, Match):
             raise PluginError(f"bind should return a sims.Match, not {match!r}")
@@ -137,7 +137,7 @@ def _check_result_fits(cells: Iterable[RunningCell]) -> None:
         (cell.target + len(cell.steps)) * len(cell.match.metrics) * (_ROW_BYTES + len(cell.name))
         for cell in cells
     )
-    if size > _SURELY_FREE and size > limits.usable_memory():
+    if size > _ALWAYS_FITS and size > limits.usable_memory():
         raise InputError(
             f"the results would need about {_gigabytes(size)} of memory and this machine has "
             f"{_gigabytes(limits.usable_memory())}; use fewer runs or split the study"

@@ -23,7 +23,7 @@ from sims.engine.blas import single_blas_thread
 from sims.engine.checkpoints import checkpoints
 from sims.engine.isolation import Isolation
 from sims.engine.seeds import STREAMS, Words, starting_words, thread_streams
-from sims.engine.traces import measured, new_log, rooms, trace_table
+from sims.engine.traces import log_sizes, measured, new_log, trace_table
 from sims.errors import CannotCompile, LogFull, PluginError, RegretlabError, Stopped
 from sims.plugins.copies import holds_plugin
 from sims.plugins.dependencies import Dependencies
@@ -79,7 +79,8 @@ class Block:
         return Block(first, last, self.finals[start:end], *curves, seconds)
 
 
-# A running block's line to other threads. Compiled code knows the first two places by number.
+# The places in ``signals``, which a running block shares with other threads. ``trade_signals``
+# relies on the order of the first two.
 STOP, STEPS_DONE, STARTED_NS, RUNS_BEGUN, ROWS_LOGGED = range(5)
 
 
@@ -142,9 +143,9 @@ class Simulator:
 
     def trace(self, run: int, signals: Ints, cuts: Ints) -> tuple[Block, "pd.DataFrame"]:
         """One run, with the problem's own metrics and its trace."""
-        for room in rooms(self.match):
+        for size in log_sizes(self.match):
             block = self.empty_block(run, run + 1, len(self.match.measures))
-            block.log = new_log(room)
+            block.log = new_log(size)
             with contextlib.suppress(LogFull):
                 self._simulate(block, signals)
                 break
@@ -187,9 +188,8 @@ class Simulator:
 
     def _fill_linked(self, call: Callable[..., None], block: Block, signals: Ints) -> None:
         runs, code, limit = block.last - block.first, self.kernel.code_key, linked_time.WORTH_FUSING
-        pace = (
-            0 if self._was_too_long else runs * self.match.horizon / (2 * limit)
-        )  # steps a second
+        # The steps that it must do in its first second, or else be fused and begun again.
+        pace = 0 if self._was_too_long else runs * self.match.horizon / (2 * limit)
         with linked_time.cut_short(signals, 1.0, unless_past=pace) as was_cut:
             self._fill(call, block, signals)
         if was_cut:

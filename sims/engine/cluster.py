@@ -8,23 +8,23 @@ from typing import Any
 from distributed import Client, WorkerPlugin
 
 from sims.engine.cells import RunningCell
-from sims.engine.payloads import SHELVES, Payloads, Shelf
+from sims.engine.payloads import STUDY_CACHES, Payloads, StudyCache
 from sims.engine.remote import RemoteWorkers
 from sims.errors import RegretlabError
 
-_CENSUS_SECONDS = 2.0
+_POLL_SECONDS = 2.0
 _LONGEST_WAIT = 600.0
 
 
-class _Delivery(WorkerPlugin):
+class _PayloadPlugin(WorkerPlugin):
     def __init__(self, study: str, payloads: Payloads) -> None:
         self.study, self.payloads = study, payloads
 
     def setup(self, worker: Any) -> None:
-        SHELVES.setdefault(self.study, Shelf()).payloads.update(self.payloads)
+        STUDY_CACHES.setdefault(self.study, StudyCache()).payloads.update(self.payloads)
 
     def teardown(self, worker: Any) -> None:
-        SHELVES.pop(self.study, None)
+        STUDY_CACHES.pop(self.study, None)
 
 
 class ClusterWorkers(RemoteWorkers):
@@ -34,19 +34,19 @@ class ClusterWorkers(RemoteWorkers):
         is_client = isinstance(given, Client)
         self._client = given if is_client else given._client
         super().__init__(given.get_executor(pure=False) if is_client else given, jobs, cells)
-        self._given_jobs, self._census_due = jobs, 0.0
+        self._given_jobs, self._next_poll = jobs, 0.0
         self._last_seen: float | None = None  # when it last had a worker
         self._plugin = f"regretlab-{self.study}"
-        self._client.register_plugin(_Delivery(self.study, self.shelf.payloads), self._plugin)
+        self._client.register_plugin(_PayloadPlugin(self.study, self.cache.payloads), self._plugin)
 
     def close(self) -> None:
         with contextlib.suppress(OSError, RuntimeError, ValueError):  # the cluster may be gone
             self._client.unregister_worker_plugin(self._plugin)
         super().close()
 
-    def lanes(self) -> int:
-        if (now := time.monotonic()) >= self._census_due:
-            self._census_due = now + _CENSUS_SECONDS
+    def capacity(self) -> int:
+        if (now := time.monotonic()) >= self._next_poll:
+            self._next_poll = now + _POLL_SECONDS
             with contextlib.suppress(OSError, RuntimeError):  # the tasks will report it
                 threads = sum(self._client.nthreads().values())
                 self.jobs = self._given_jobs or max(threads, 1)
@@ -57,7 +57,7 @@ class ClusterWorkers(RemoteWorkers):
                     "may have reached a time limit. Start more and run the study again: with a "
                     "store, it carries on from the runs that are kept."
                 )
-        return super().lanes()
+        return super().capacity()
 
     def _patience(self) -> float:
         """How long to wait for workers once all have left."""
@@ -65,4 +65,4 @@ class ClusterWorkers(RemoteWorkers):
         if getattr(cluster, "_adaptive", None):  # it asks for new ones, which may queue for hours
             return math.inf
         is_spent = cluster is not None and not getattr(cluster, "workers", True)
-        return _CENSUS_SECONDS if is_spent else _LONGEST_WAIT
+        return _POLL_SECONDS if is_spent else _LONGEST_WAIT

@@ -36,7 +36,7 @@ class Isolation:
     @contextlib.contextmanager
     def held(self) -> Iterator[None]:
         """Runs are played inside this."""
-        with randomness.lending(self.dependencies.generators) as self._generators:
+        with randomness.restoring(self.dependencies.generators) as self._generators:
             yield
 
     def simulate(self, policy: Any, run: Run) -> None:

@@ -1,7 +1,7 @@
 """Carry matches to workers that share no disk with us.
 
 A match travels as payloads named by their hashes: one for itself, with the code of any plug-in,
-and one for each large array, which many matches may share. A worker shelves what it is sent,
+and one for each large array, which many matches may share. A worker keeps what it is sent,
 so a task need only name its payloads.
 """
 
@@ -28,12 +28,12 @@ from sims.plugins.sources import our_source
 from sims.protocol import Match
 
 _LARGE = 2**14  # bytes
-_MOST_SHELVES, _MOST_SIMULATORS = 2, 64
+_MOST_STUDIES, _MOST_SIMULATORS = 2, 64
 
 Payloads = dict[str, Any]
 
 
-class Order(NamedTuple):
+class BlockRequest(NamedTuple):
     """What a worker is asked to simulate. The first payload is the match."""
 
     study: str
@@ -46,7 +46,7 @@ class Order(NamedTuple):
 
 
 @dataclass
-class Shelf:
+class StudyCache:
     """What one process holds of one study."""
 
     payloads: Payloads = field(default_factory=dict)
@@ -54,7 +54,7 @@ class Shelf:
     simulators: dict[tuple[Any, ...], Simulator] = field(default_factory=dict)
 
 
-SHELVES: dict[str, Shelf] = {}
+STUDY_CACHES: dict[str, StudyCache] = {}
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -67,10 +67,10 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 
 
 class Packer:
-    """Packs matches onto a shelf. A worker in this very process takes them from it as they are."""
+    """Packs matches into a cache, from which a worker in this process takes them as they are."""
 
     def __init__(self) -> None:
-        self.shelf = Shelf()
+        self.cache = StudyCache()
         self._arrays: dict[int, tuple[str, Any]] = {}  # holding an array keeps its id unique
 
     def pack(self, match: Match) -> tuple[str, ...]:
@@ -82,13 +82,13 @@ class Packer:
             if id(value) not in self._arrays:
                 self._arrays[id(value)] = Fingerprint(value, value.strides).digest, value
             name = self._arrays[id(value)][0]
-            self.shelf.payloads[name], needed[name] = value, None
+            self.cache.payloads[name], needed[name] = value, None
             return name
 
         packed = io.BytesIO()
         _Pickler(packed, name_of).dump(match)
         name = hashlib.sha256(packed.getvalue()).hexdigest()
-        self.shelf.payloads[name], self.shelf.matches[name] = packed.getvalue(), match
+        self.cache.payloads[name], self.cache.matches[name] = packed.getvalue(), match
         return name, *needed
 
 
@@ -113,18 +113,18 @@ def users_code_by_value() -> Iterator[None]:
             cloudpickle.unregister_pickle_by_value(module)
 
 
-def fulfil(order: Order, sent: Payloads) -> Block | RegretlabError | list[str]:
+def answer_request(request: BlockRequest, sent: Payloads) -> Block | RegretlabError | list[str]:
     """On a worker: the block, its error, or the names of the payloads that are missing."""
-    if (shelf := SHELVES.get(order.study)) is None:
-        for old in list(SHELVES)[:-_MOST_SHELVES]:  # no executor says when a study is over
-            SHELVES.pop(old, None)
-        shelf = SHELVES.setdefault(order.study, Shelf())
-    shelf.payloads.update(sent)
-    if missing := [name for name in order.payloads if name not in shelf.payloads]:
+    if (cache := STUDY_CACHES.get(request.study)) is None:
+        for old in list(STUDY_CACHES)[:-_MOST_STUDIES]:  # no executor says when a study is over
+            STUDY_CACHES.pop(old, None)
+        cache = STUDY_CACHES.setdefault(request.study, StudyCache())
+    cache.payloads.update(sent)
+    if missing := [name for name in request.payloads if name not in cache.payloads]:
         return missing
     try:
-        with blamed_on(order.name):
-            return _simulator(shelf, order).simulate(order.first, order.last, new_signals())
+        with blamed_on(request.name):
+            return _simulator(cache, request).simulate(request.first, request.last, new_signals())
     except RegretlabError as error:
         return error
 
@@ -142,14 +142,14 @@ def _check_versions(theirs: tuple[str, str]) -> None:
         raise InputError("a worker has other versions of regretlab, numba or numpy: match them")
 
 
-def _simulator(shelf: Shelf, order: Order) -> Simulator:
-    name = order.payloads[0]
-    if (simulator := shelf.simulators.get((name, *order.job))) is None:
-        _check_versions(order.versions)
-        if len(shelf.simulators) >= _MOST_SIMULATORS:
-            shelf.simulators.clear()
-        match = shelf.matches.get(name) or _unpack(name, shelf.payloads)
-        simulator = shelf.simulators[name, *order.job] = Simulator(Job(match, *order.job))
+def _simulator(cache: StudyCache, request: BlockRequest) -> Simulator:
+    name = request.payloads[0]
+    if (simulator := cache.simulators.get((name, *request.job))) is None:
+        _check_versions(request.versions)
+        if len(cache.simulators) >= _MOST_SIMULATORS:
+            cache.simulators.clear()
+        match = cache.matches.get(name) or _unpack(name, cache.payloads)
+        simulator = cache.simulators[name, *request.job] = Simulator(Job(match, *request.job))
     return simulator
 
 

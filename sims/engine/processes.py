@@ -19,10 +19,12 @@ def process_pool(size: int) -> Any:
     """Processes that leave Ctrl-C to this one, and that end by themselves if it is killed."""
     import loky
 
-    deaf = signal.SIGINT, signal.SIG_IGN
-    roomy = {"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"}  # or it takes compiled code for a leak, and warns
+    ignore_ctrl_c = signal.SIGINT, signal.SIG_IGN
+    settings = {
+        "LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"
+    }  # or it takes compiled code for a leak, and warns
     return loky.ProcessPoolExecutor(
-        size, timeout=30, initializer=signal.signal, initargs=deaf, env=roomy
+        size, timeout=30, initializer=signal.signal, initargs=ignore_ctrl_c, env=settings
     )
 
 
@@ -42,7 +44,7 @@ class LocalWorkers(RemoteWorkers):
         if self._remote is not None:
             self._remote.shutdown(wait=True, kill_workers=True)
 
-    def lanes(self) -> int:
+    def capacity(self) -> int:
         return self.jobs
 
     def spreads(self, cell: RunningCell) -> bool:

@@ -11,7 +11,14 @@ from typing import Any
 
 from sims.engine import limits
 from sims.engine.cells import RunningCell
-from sims.engine.payloads import SHELVES, Order, Packer, fulfil, users_code_by_value, versions
+from sims.engine.payloads import (
+    STUDY_CACHES,
+    BlockRequest,
+    Packer,
+    answer_request,
+    users_code_by_value,
+    versions,
+)
 from sims.engine.schedule import Task
 from sims.engine.workers import Outcome, Workers
 from sims.errors import RegretlabError
@@ -28,7 +35,7 @@ class RemoteWorkers(Workers):
         self._needs: dict[int, tuple[str, ...]] = {}
         self._asked: dict[Task, list[str]] = {}
         self._packer = Packer()
-        self.shelf = SHELVES[self.study] = self._packer.shelf
+        self.cache = STUDY_CACHES[self.study] = self._packer.cache
         with users_code_by_value() if cells else contextlib.nullcontext():
             for cell in cells:
                 try:
@@ -41,18 +48,20 @@ class RemoteWorkers(Workers):
             self._needs[id(cell.match)] = self._packer.pack(cell.match)
 
     def close(self) -> None:
-        SHELVES.pop(self.study, None)
+        STUDY_CACHES.pop(self.study, None)
 
-    def lanes(self) -> int:
+    def capacity(self) -> int:
         return 2 * self.jobs  # each worker has its next task at hand
 
     def start(self, task: Task) -> None:
         cell = task.cell
         needs = self._needs[id(cell.match)]
-        order = Order(self.study, needs, cell.name, versions(), cell.job[1:], task.first, task.last)
-        sent = {name: self.shelf.payloads[name] for name in self._asked.get(task, ())}
+        request = BlockRequest(
+            self.study, needs, cell.name, versions(), cell.job[1:], task.first, task.last
+        )
+        sent = {name: self.cache.payloads[name] for name in self._asked.get(task, ())}
         try:
-            future = self._remote.submit(fulfil, order, sent)
+            future = self._remote.submit(answer_request, request, sent)
         except RuntimeError as error:  # it is broken or shut down
             future = Future()
             future.set_exception(error)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _BLOCK_BYTES = 2**25
 _BLOCK_RUNS = 100_000
 _SHORTEST = 1 / 25  # of a full block's time: below this, handing it out costs too much
-_TRUST = 1 / 5  # of a full block's time, where the speed is only a similar cell's
+_UNTIMED_SHARE = 1 / 5  # of a full block's time, where the speed is only a similar cell's
 
 
 @dataclass(eq=False)
@@ -63,19 +63,19 @@ class Schedule:
             return cell.seconds / cell.timed_runs
         return self._run_seconds.get(self._kinds[cell])
 
-    def take(self, lanes: int) -> Task | None:
-        """The next task for one of ``lanes`` workers, or None until another task is done."""
+    def take(self, capacity: int) -> Task | None:
+        """The next of ``capacity`` tasks that run at once, or None until another is done."""
         while self._waiting and not self._has_work(self._waiting[0]):
             self._waiting.popleft()
-        if not self._probes and (task := self._probe(lanes)):
+        if not self._probes and (task := self._probe(capacity)):
             return task
         timed = (cell for cell in self._waiting if self.run_seconds(cell) is not None)
         if cell := next(filter(self._has_work, timed), None):
-            return self._claim(cell, lanes)
-        if task := self._probe(lanes):
+            return self._claim(cell, capacity)
+        if task := self._probe(capacity):
             return task
         cell = next(filter(self._has_work, self._waiting), None)
-        return self._claim(cell, lanes) if cell else None
+        return self._claim(cell, capacity) if cell else None
 
     def finish(self, task: Task, outcome: Block | RegretlabError) -> None:
         self._probes.discard(task)
@@ -94,10 +94,10 @@ class Schedule:
         if cell.target > target:
             self._waiting.appendleft(cell)
 
-    def _probe(self, lanes: int) -> Task | None:
+    def _probe(self, capacity: int) -> Task | None:
         while self._unprobed:
             if self._has_work(cell := self._unprobed.popleft()):
-                self._probes.add(task := self._claim(cell, lanes))
+                self._probes.add(task := self._claim(cell, capacity))
                 return task
         return None
 
@@ -116,23 +116,24 @@ class Schedule:
             cell.add(block)
         return False
 
-    def _claim(self, cell: RunningCell, lanes: int) -> Task:
+    def _claim(self, cell: RunningCell, capacity: int) -> Task:
         first = cell.claimed
         end = min(cell.target, self._store.next_kept(cell)) if self._store else cell.target
-        cell.claimed = block_end(first, self._size(cell, lanes), int(end))
+        cell.claimed = block_end(first, self._size(cell, capacity), int(end))
         return Task(cell, first, cell.claimed, cell.compiled)
 
-    def _size(self, cell: RunningCell, lanes: int) -> int:
+    def _size(self, cell: RunningCell, capacity: int) -> int:
         if (seconds := self.run_seconds(cell)) is None:
             return 1
         full = self._block_seconds / max(seconds, 1e-9)
         # Blocks shrink towards a cell's end, so that the workers finish together.
-        share = max(math.ceil((cell.target - cell.claimed) / lanes), full * _SHORTEST)
+        share = max(math.ceil((cell.target - cell.claimed) / capacity), full * _SHORTEST)
         match = cell.match
         group_bytes = 8 * (2 * len(match.metrics) * len(cell.steps) + match.details)
         fitting = min(_BLOCK_BYTES // group_bytes * group_size(cell.claimed), _BLOCK_RUNS)
         countable = 2**62 // match.horizon
-        return int(min(full if cell.timed_runs else full * _TRUST, share, fitting, countable))
+        wanted = full if cell.timed_runs else full * _UNTIMED_SHARE
+        return int(min(wanted, share, fitting, countable))
 
 
 def _kind(cell: RunningCell) -> Hashable:

@@ -25,7 +25,7 @@ from sims.engine.blocks import Block, group_size
 from sims.engine.cells import RunningCell
 from sims.errors import InputError
 from sims.plugins.dependencies import Dependencies
-from sims.plugins.reads import Reads, now_at
+from sims.plugins.reads import Reads, current_hash
 from sims.plugins.sources import our_source
 
 FILE = "blocks-2.sqlite"  # the number is the format's version
@@ -73,7 +73,7 @@ class BlockStore:
         self._compiled_keys: dict[RunningCell, str | None] = {}
         self._plain_keys: dict[RunningCell, str | None] = {}
         self._reads: Reads = {}
-        self._now_at = functools.cache(now_at)
+        self._current_hash = functools.cache(current_hash)
         # Yet to be recalled; the first is last.
         self._spans: dict[tuple[RunningCell, bool], list[tuple[int, int]]] = {}
 
@@ -136,7 +136,9 @@ class BlockStore:
         query += " WHERE cell = ? AND first = ? AND last = ?"
         row = self._rows.execute(query, (self._key(cell), first, last)).fetchone()
         seconds, checksum, reads, numbers = row
-        is_stale = any(self._now_at(name) != found for name, found in json.loads(reads).items())
+        is_stale = any(
+            self._current_hash(name) != found for name, found in json.loads(reads).items()
+        )
         if is_stale or zlib.crc32(numbers) != checksum:
             return None
         block, offset = cell.simulator.empty_block(first, last), 0

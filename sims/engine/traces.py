@@ -22,7 +22,7 @@ def new_log(rows: int) -> Floats:
     return np.empty((rows, _COLUMNS))
 
 
-def rooms(match: Match) -> Iterator[int]:
+def log_sizes(match: Match) -> Iterator[int]:
     """Sizes of log to try in turn. Most runs have at most a row a step."""
     yield min(match.horizon, limits.TRACE_ROWS)
     if match.horizon < limits.TRACE_ROWS:

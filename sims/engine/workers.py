@@ -28,7 +28,7 @@ class Workers:
         self.jobs, self._executor = jobs, executor
         self.running: dict[Task, Future[Outcome]] = {}
 
-    def lanes(self) -> int:
+    def capacity(self) -> int:
         """How many tasks to keep under way."""
         return self.jobs
 
@@ -47,7 +47,7 @@ class Workers:
 
     def _keep_busy(self, schedule: Schedule) -> None:
         while True:
-            while len(self.running) < self.lanes() and (task := schedule.take(self.lanes())):
+            while len(self.running) < self.capacity() and (task := schedule.take(self.capacity())):
                 self.running[task] = Future()  # so that it can be stopped from its first moment
                 self.start(task)
             if not self.running:

@@ -23,7 +23,7 @@ from matplotlib.transforms import offset_copy
 from sims.errors import InputError
 from sims.plots.labels import FittedLegend, FittedText, size_in_points
 from sims.plots.options import Look
-from sims.plots.styles import dress_frame, is_set, preferred
+from sims.plots.styles import is_set, preferred, style_frame
 from sims.report.maths import Typesetter
 
 Entries = list[tuple[Artist, str]]  # a legend's handles and labels
@@ -60,7 +60,7 @@ class ResultFigure(Figure):
     fitted_legend: FittedLegend | None = None
     panels: Sequence[Axes] = ()
     columns = 1
-    may_shrink = False  # its type, which the user has left to us
+    may_shrink = False  # its font size, if the user has not set one
 
     def set_size_inches(self, w: Any, h: float | None = None, forward: bool = True) -> None:
         before = self.get_size_inches()
@@ -169,7 +169,7 @@ def _laid_out(
     grid = figure.add_gridspec(len(rows), columns, height_ratios=heights)
     entries: dict[Axes, Entries] = {}
     for place, subplot in enumerate(subplots):
-        dress_frame(ax := figure.add_subplot(grid[place]))
+        style_frame(ax := figure.add_subplot(grid[place]))
         for axis in ax.xaxis, ax.yaxis:  # ticks are made later, perhaps under other settings
             font = FontProperties(size=rcParams[f"{axis.axis_name}tick.labelsize"])  # type: ignore[index]
             axis.set_tick_params(labelsize=font.get_size_in_points())

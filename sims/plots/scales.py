@@ -75,7 +75,7 @@ def set_scale(ax: Axes, side: Side, log: bool, must_show: Any = ()) -> None:
 
 
 def set_limits(ax: Axes, side: Side, values: Any, if_near: Iterable[Any] = ()) -> None:
-    """Fit the axis to ``values``, and to each of ``if_near`` that leaves them 40% of its length."""
+    """Fit the axis to ``values``; and to each of ``if_near``, if they still fill 40% of it."""
     scale = getattr(ax, f"{side}axis").get_transform()
     is_log = getattr(ax, f"get_{side}scale")() == "log"
 

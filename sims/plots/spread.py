@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from sims.plots.layout import Entries, Subplot
 from sims.plots.options import PlotOptions
 from sims.plots.scales import finite, is_wide, label_axes, name_rows, set_limits, set_scale
-from sims.plots.styles import GREY, GRID, ink, policy_style
+from sims.plots.styles import GREY, GRID, policy_style, text_colour
 from sims.results.cells import Cell, Cells
 
 _COLUMNS = ("q05", "q25", "median", "q75", "q95", "worst", "mean")
@@ -48,7 +48,7 @@ def _draw(race: list[Cell], options: PlotOptions, ax: Axes) -> Entries:
         (Line2D([], [], color=GREY, linewidth=7, solid_capstyle="butt"), "middle half of runs"),
         (Line2D([], [], color=GREY, linewidth=1.2), "5% to 95%"),
         *(
-            (ax.plot(x, rows, linestyle="", color=ink(), **mark)[0], text)
+            (ax.plot(x, rows, linestyle="", color=text_colour(), **mark)[0], text)
             for x, text, mark in marks
         ),
     ]

@@ -37,11 +37,11 @@ def preferred(key: Any, ours: Any) -> Any:
     return rcParams[key] if is_set(key) else ours
 
 
-def ink() -> Any:
+def text_colour() -> Any:
     return rcParams["text.color"]
 
 
-def dress_frame(ax: Axes) -> None:
+def style_frame(ax: Axes) -> None:
     """Light lines and no ticks, unless the user's style says anything about the frame."""
     ax.spines[:].set_in_layout(False)  # they cannot stick out, and are slow to measure
     if not any(map(is_set, _FRAME)):
@@ -58,7 +58,7 @@ def series_style(number: int, label: str = "", colours: Colours = None) -> dict[
     if colours is not None and not isinstance(colours, Mapping):
         cycle = [{"color": each} for each in colours]
     style = {
-        "color": ink(),
+        "color": text_colour(),
         "linestyle": _LINES[number // len(cycle) % len(_LINES)],
         "marker": preferred("lines.marker", _MARKERS[number % len(_MARKERS)]),
         "markersize": preferred("lines.markersize", 0.45 * min(rcParams["font.size"], 10)),
@@ -79,5 +79,5 @@ def policy_style(cell: Cell, colours: Colours = None) -> dict[str, Any]:
 
 def guide_style(number: int = 0) -> dict[str, Any]:
     """For a line that is theory, not measurement."""
-    style = {"color": ink(), "linestyle": _GUIDES[number % len(_GUIDES)], "marker": ""}
+    style = {"color": text_colour(), "linestyle": _GUIDES[number % len(_GUIDES)], "marker": ""}
     return style | {"linewidth": 0.8 * series_style(0)["linewidth"]}

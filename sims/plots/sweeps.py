@@ -18,7 +18,7 @@ from sims.plots.layout import Entries, Subplot
 from sims.plots.options import PlotOptions
 from sims.plots.points import draw_scores, fit_scores
 from sims.plots.scales import finite, is_wide, label_axes, set_levels, set_scale
-from sims.plots.styles import ink, preferred, series_style
+from sims.plots.styles import preferred, series_style, text_colour
 from sims.report.numbers import number
 from sims.results.cells import Cell, Cells, best_first
 
@@ -134,7 +134,9 @@ def _draw_lines(
         entries.append((draw_scores(ax, [x[cell] for cell in line], line, style, options), label))
     best = min(every, key=best_first)
     if sweep.side == "policy" and best.is_main:
-        ring = ax.plot(spots[every[best][name]], best.mean, "o", ms=11, mfc="none", color=ink())[0]
+        ring = ax.plot(
+            spots[every[best][name]], best.mean, "o", ms=11, mfc="none", color=text_colour()
+        )[0]
         entries.append((ring, _lowest(every[best])))
     fit_scores(ax, list(every), options.log_y, options)
     return entries
@@ -179,7 +181,7 @@ def _draw_map(settings: Settings, names: list[str], options: PlotOptions, ax: Ax
     if not best.is_main:
         return []
     x, y = spots[best][1] + np.array([-1, 1, 1, -1, -1]) / 2, spots[best][0]
-    frame = ax.plot(x, y + np.array([-1, -1, 1, 1, -1]) / 2, color=ink(), clip_on=False)[0]
+    frame = ax.plot(x, y + np.array([-1, -1, 1, 1, -1]) / 2, color=text_colour(), clip_on=False)[0]
     return [(frame, _lowest(settings[best]))]
 
 

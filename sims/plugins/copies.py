@@ -99,7 +99,7 @@ def following_the_seed(call: Callable[..., Any], parts: Any, rng: np.random.Gene
 
 
 def _seeded(call: Callable[..., Any], others: list[Any], rng: Any, *arguments: Any) -> Any:
-    with randomness.lending(others) as generators:
+    with randomness.restoring(others) as generators:
         randomness.reseed(generators, int(rng.integers(2**63)))
         return call(*arguments)
 

@@ -27,7 +27,7 @@ from sims.plugins import origins
 from sims.plugins.randomness import GENERATORS, is_global_draw
 
 _PLAIN = str | bytes | int | float | complex | np.generic | None
-_LEADING_ANYWHERE = frozenset(
+_DYNAMIC_ACCESS = frozenset(
     [
         "eval",
         "exec",
@@ -265,8 +265,8 @@ class Dependencies:
 
     def _note_names(self, names: frozenset[str] | set[str]) -> None:
         self.draws_globally |= bool(names & _DRAWING)
-        self.is_opaque |= bool(names & (_UNREPEATABLE | _LEADING_ANYWHERE))
-        self._is_known &= not names & _LEADING_ANYWHERE
+        self.is_opaque |= bool(names & (_UNREPEATABLE | _DYNAMIC_ACCESS))
+        self._is_known &= not names & _DYNAMIC_ACCESS
 
     def _note_source(self, scope: dict[str, Any]) -> None:
         if isinstance(file := scope.get("__file__"), str):

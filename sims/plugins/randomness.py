@@ -12,7 +12,7 @@ import numpy as np
 GENERATORS = (np.random.Generator, np.random.BitGenerator, np.random.RandomState, random.Random)
 
 # The global generators are the whole process's, so one thread at a time may borrow them.
-_TURN = threading.RLock()
+_LOCK = threading.RLock()
 _ENTROPY: Any = np.random.bit_generator
 _GLOBAL = [vars(random)["_inst"], vars(np.random.mtrand)["_rand"]]
 
@@ -24,10 +24,10 @@ def is_global_draw(function: Any) -> bool:
 
 
 @contextlib.contextmanager
-def lending(others: Iterable[Any] = ()) -> Iterator[list[Any]]:
-    """Give the global generators and ``others``, and put them back as they were."""
+def restoring(others: Iterable[Any] = ()) -> Iterator[list[Any]]:
+    """Yield the global generators and ``others``, and afterwards restore their states."""
     generators = [each for each in (*_GLOBAL, *others) if not isinstance(each, random.SystemRandom)]
-    with _TURN:
+    with _LOCK:
         states, entropy, owner = (
             [*map(_state, generators)],
             _ENTROPY.randbits,

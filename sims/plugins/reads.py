@@ -18,7 +18,7 @@ from sims.plugins.dependencies import file_hash
 
 Reads = dict[str, str]
 
-_BEYOND_CHECKING = frozenset({"socket.connect", "sqlite3.connect", "subprocess.Popen", "os.system"})
+_UNCHECKABLE = frozenset({"socket.connect", "sqlite3.connect", "subprocess.Popen", "os.system"})
 _OPENING = {"open": "file", "os.listdir": "folder", "os.scandir": "folder"}
 _watching = threading.local()
 
@@ -35,10 +35,10 @@ def watching_reads() -> Iterator[Reads]:
         yield reads
     finally:
         os.environ.__class__, _watching.names = kind, outer
-    reads |= {name: now_at(name) for name in names if _is_data(name)}
+    reads |= {name: current_hash(name) for name in names if _is_data(name)}
 
 
-def now_at(name: str) -> str:
+def current_hash(name: str) -> str:
     """A hash of what would be read under this name now."""
     kind, _, place = name.partition(":")
     try:
@@ -80,11 +80,11 @@ def _note_variable(key: str) -> None:
 
 @functools.cache
 def _install() -> None:
-    sys.addaudithook(_hear)
+    sys.addaudithook(_audit_hook)
 
 
-def _hear(event: str, arguments: tuple[Any, ...]) -> None:
-    if event in _BEYOND_CHECKING:
+def _audit_hook(event: str, arguments: tuple[Any, ...]) -> None:
+    if event in _UNCHECKABLE:
         name = f"{event}:"
     elif (
         event not in _OPENING

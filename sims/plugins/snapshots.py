@@ -11,7 +11,7 @@ from sims.plugins.dependencies import LARGEST_COPIED, Globals
 
 
 class Snapshot:
-    """A shallow copy of each of ``holders``, which include whatever they hold."""
+    """A shallow copy of each of ``holders``. That is enough, as they list nested objects too."""
 
     def __init__(self, holders: Iterable[Any]) -> None:
         self._copies = [(h, held) for h in holders if (held := _contents(h)) is not None]

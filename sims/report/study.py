@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from sims.plots.gallery import exhibits
+from sims.plots.gallery import planned_figures
 from sims.report import tables
 from sims.report.numbers import number
 from sims.report.page import Folded, Picture, Remark, Subheading, write_page
@@ -70,16 +70,16 @@ def write_report(cells: Cells, path: Path, folder: Path | None) -> None:
 
 
 def pictures_of(cells: Cells, folder: Path | None) -> tuple[dict[Any, list[Any]], int]:
-    """Each problem's figures, the most telling first while there is room; and how many are not."""
-    wanted, images, size = exhibits(cells), {}, 0
-    for exhibit in sorted(wanted, key=lambda each: each.priority)[:_MOST_FIGURES]:
-        image = exhibit.rendered(cells)
+    """The figures that fit on the page, by problem, and the number that were left out."""
+    wanted, images, size = planned_figures(cells), {}, 0
+    for figure in sorted(wanted, key=lambda each: each.priority)[:_MOST_FIGURES]:
+        image = figure.rendered(cells)
         size += len(image)
         if size > _MOST_BYTES:
             break
-        images[exhibit.name] = image
+        images[figure.name] = image
         if folder is not None:
-            exhibit.save(image, folder)
+            figure.save(image, folder)
     pictures: dict[Any, list[Any]] = {}
     for each in wanted:
         if each.name in images:

@@ -78,7 +78,7 @@ def missing_text(cells: Cells) -> Mask:
     return missing
 
 
-def spread(cells: Cells, count: int = 2000) -> Cells:
+def evenly_spaced(cells: Cells, count: int = 2000) -> Cells:
     """At most ``count`` cells, evenly spaced."""
     if len(cells) <= count:
         return cells

@@ -161,4 +161,4 @@ def refuse_tags(table: Table, label: str) -> None:
 
 def _are_mostly_measurements(table: Table, label: str) -> bool:
     """Whether a word among these labels is more likely a typo than a class."""
-    return table.kind(label) == "number" and len(set(table.text(label))) > 20
+    return table.kind(label) == "number" and len(set(table.text(label))) > _FEW_CLASSES

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sims.tables.cells import CellError, Cells, matching, missing_values, spread
+from sims.tables.cells import CellError, Cells, evenly_spaced, matching, missing_values
 from sims.tables.options import ReadOptions
 
 Moments = NDArray[np.datetime64]
@@ -47,7 +47,7 @@ def look_like_dates(sample: Cells, options: ReadOptions) -> bool:
     """Whether most of these trimmed cells, which are no numbers, can be read as dates."""
     if matching(sample, r".{0,30}\d\d.{0,30}").mean() <= 0.5:
         return False
-    sample = spread(sample, 30)
+    sample = evenly_spaced(sample, 30)
     if options.date_format and _parsed(sample, options.date_format).notna().mean() > 0.5:
         return True
     days = _days(sample)
@@ -110,7 +110,7 @@ def _days(cells: Cells) -> Cells:
 
 def _read(cells: Cells, formats: list[str], is_first_preferred: bool = False) -> Moments:
     """By the one format that fits every cell."""
-    sample = spread(cells, 30)
+    sample = evenly_spaced(cells, 30)
     formats = [each for each in formats if _parsed(sample, each).notna().any()] or formats[:1]
     readings = [_parsed(cells, each).to_numpy(_UNIT) for each in formats]
     best = min(readings, key=lambda moments: int(np.isnat(moments).sum()))

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 import pyarrow as pa
 
-from sims.tables.cells import Cells, matching, missing_values, spread, trim
+from sims.tables.cells import Cells, evenly_spaced, matching, missing_values, trim
 from sims.tables.dates import could_count_time, look_like_dates
 from sims.tables.names import COUNTER, DATE, IDENTIFIER, is_named
 from sims.tables.numbers import looks_numeric
@@ -25,11 +25,13 @@ def kind_of(name: str, values: Any, is_first: bool, options: ReadOptions) -> Kin
     is_dated = is_named(name, DATE, "year")
     may_be_dated = is_named(name, "time|day|month|period")  # also names of forecasts and features
     is_id, is_coded = is_named(name, IDENTIFIER), pa.types.is_dictionary(values.type)
-    if not (is_dated or may_be_dated or is_id or is_coded) and _has_fractions(spread(values)):
+    if not (is_dated or may_be_dated or is_id or is_coded) and _has_fractions(
+        evenly_spaced(values)
+    ):
         return "number"
-    sample = _present(spread(values))
+    sample = _present(evenly_spaced(values))
     if len(sample) < 100 and len(values) > 2000:
-        sample = spread(_present(values))
+        sample = evenly_spaced(_present(values))
     if not len(sample):
         return "empty"
     numeric = looks_numeric(sample)

@@ -18,7 +18,7 @@ def unify(
 
     Spacing, width and a last full stop never count. Case does not count where the odd spellings
     are rare. Where several are common in one file they may be different things, as AA, Aa and aa
-    are. That raises `CellError`, or unless it ``asks`` they stay apart.
+    are. That raises `CellError`; or, if ``asks`` is False, they are kept apart.
     """
     coded = pa.concat_arrays(files).dictionary_encode()
     codes = coded.indices.to_numpy()

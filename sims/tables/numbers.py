@@ -17,9 +17,9 @@ from sims.tables.cells import (
     Cells,
     Mask,
     as_mask,
+    evenly_spaced,
     matching,
     missing_values,
-    spread,
     trim,
 )
 from sims.tables.typed import is_numeric, spell
@@ -74,11 +74,11 @@ class DecimalMarks:
         self.customary = "," if separator == ";" else "."
 
     @cached_property
-    def shown(self) -> set[str]:
+    def proven(self) -> set[str]:
         """The marks of the numbers that can be read only one way, such as 0,5 or 1,234.5."""
         if self.given or not self._columns:
             return {self.given or "."}
-        sample = trim(pa.concat_arrays([spread(cells, 500) for cells in self._columns]))
+        sample = trim(pa.concat_arrays([evenly_spaced(cells, 500) for cells in self._columns]))
         marks = _proven_marks(sample)
         if not marks and len(self._columns[0]) > 500:
             marks = marks.union(*(_proven_marks(trim(cells.unique())) for cells in self._columns))
@@ -86,7 +86,7 @@ class DecimalMarks:
 
     @property
     def likeliest(self) -> str:
-        return next(iter(self.shown)) if len(self.shown) == 1 else self.customary
+        return next(iter(self.proven)) if len(self.proven) == 1 else self.customary
 
 
 def _proven_marks(cells: Cells) -> set[str]:
@@ -136,8 +136,8 @@ def to_vectors(lists: Any) -> NDArray[np.float64]:
 
 def _plain(cells: Cells, marks: DecimalMarks) -> NDArray[np.float64] | None:
     """The fast path: bare digits around the file's decimal mark."""
-    if (marks.separator != "," or marks.given) and marks.shown != {"."}:
-        if marks.shown != {","} or pc.any(pc.match_substring(cells, ".")).as_py():
+    if (marks.separator != "," or marks.given) and marks.proven != {"."}:
+        if marks.proven != {","} or pc.any(pc.match_substring(cells, ".")).as_py():
             return None
         cells = pc.replace_substring(cells, ",", ".")
     with suppress(pa.ArrowInvalid):
@@ -181,7 +181,7 @@ def _decimal_mark(cells: Cells, fits: dict[str, Mask], marks: DecimalMarks) -> s
     unusual = as_mask(pc.match_substring(cells, _OTHER[marks.customary]))
     if marks.separator == "," and not unusual.any():
         return "."
-    if len(marks.shown) == 1:
+    if len(marks.proven) == 1:
         return marks.likeliest
     if unusual.any():
         raise CellError(

@@ -48,12 +48,12 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> Table:
     elif is_workbook(path, start):
         grid = _tidied(path, read_workbook(path, asked, notes), dialect, asked, notes)
     else:
-        data, is_excels = as_utf8(path, unpacked(path, asked.sheet, notes), asked.encoding, notes)
+        data, needs_mark = as_utf8(path, unpacked(path, asked.sheet, notes), asked.encoding, notes)
         if _JSON.match(data):
             grid = read_json(path, data)
         else:
             grid, separator = read_delimited(path, data, asked, notes)
-            dialect = Dialect(separator, ".", is_excels)
+            dialect = Dialect(separator, ".", needs_mark)
             grid = _tidied(path, grid, dialect, asked, notes)
         unit = "line"
     arrays = _named(path, grid, notes)

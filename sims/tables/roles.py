@@ -61,7 +61,7 @@ class Roles(dict[str, str]):
         return roles
 
     def described(self, *but: str) -> str:
-        """Every column's role, ``but`` these roles: "y (the target); a, b (not used)"."""
+        """Each column's role, except those in ``but``: "y (the target); a, b (not used)"."""
         by_role = defaultdict(list)
         for column in self.table.columns:
             by_role[self.get(column, UNUSED)].append(column or "(unnamed)")

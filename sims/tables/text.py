@@ -18,7 +18,7 @@ from sims.tables.cells import shown, some
 from sims.tables.limits import MAX_BYTES, check_bytes
 
 _PACKED: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh91": bz2.open, b"\xfd7zXZ": lzma.open}
-_BESIDE_DATA = re.compile(r"(?i)(?:.*/)?(?:__MACOSX/.*|\..*|readme.*|licen[cs]e.*|.*\.(?:md|pdf)|)")
+_NOT_DATA = re.compile(r"(?i)(?:.*/)?(?:__MACOSX/.*|\..*|readme.*|licen[cs]e.*|.*\.(?:md|pdf)|)")
 
 
 def read_text(path: Path, encoding: str | None = None, notes: list[str] | None = None) -> str:
@@ -36,7 +36,7 @@ def unpacked(path: Path, member: str | None, notes: list[str]) -> bytes:
     try:
         if data.startswith(b"PK\x03\x04"):
             with zipfile.ZipFile(path) as archive:
-                names = [name for name in archive.namelist() if not _BESIDE_DATA.fullmatch(name)]
+                names = [name for name in archive.namelist() if not _NOT_DATA.fullmatch(name)]
                 chosen = one_of(path, "file", names, names, member, notes)
                 check_bytes(path, archive.getinfo(chosen).file_size)
                 return archive.read(chosen)
@@ -67,11 +67,11 @@ def one_of(
 
 
 def as_utf8(path: Path, data: bytes, encoding: str | None, notes: list[str]) -> tuple[bytes, bool]:
-    """The text, and whether it was in one of Excel's encodings."""
+    """The text, and whether output for Excel should start with a byte-order mark."""
     if data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         encoding = None  # the file says, as all that we write from a code page does
     used = _checked(encoding) if encoding else _unicode_form(data) or _code_page()
-    is_excels = used != "utf-8" or data.startswith(codecs.BOM_UTF8)
+    needs_mark = used != "utf-8" or data.startswith(codecs.BOM_UTF8)
     # A byte that the encoding lacks is spelt out, so that two names never become one.
     text = data.decode(used, "backslashreplace").removeprefix("\ufeff")
     data = text.encode(errors="backslashreplace").replace(b"\0", b"")
@@ -80,7 +80,7 @@ def as_utf8(path: Path, data: bytes, encoding: str | None, notes: list[str]) -> 
             data = data.replace(line_end, b"\n")
     if encoding or not used.startswith("utf"):
         _note_encoding(path, data, used, encoding is None, notes)
-    return data, is_excels
+    return data, needs_mark
 
 
 def _unicode_form(data: bytes) -> str | None:

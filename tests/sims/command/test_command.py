@@ -39,7 +39,7 @@ def command(tmp_path, monkeypatch, capsys):
 
 @pytest.fixture
 def no_figures(monkeypatch):
-    monkeypatch.setattr("sims.report.study.exhibits", lambda cells: [])
+    monkeypatch.setattr("sims.report.study.planned_figures", lambda cells: [])
 
 
 def test_run_prints_the_ranking_and_writes_everything(command):

@@ -110,10 +110,10 @@ def test_bad_input_is_refused_before_any_work(change, message, monkeypatch):
 def test_default_jobs_shrink_to_fit_memory(monkeypatch):
     monkeypatch.setattr(limits, "usable_memory", lambda: 10**9)
     monkeypatch.setattr(limits, "usable_cores", lambda: 8)
-    lanes, take = set(), scheduling.Schedule.take
-    monkeypatch.setattr(scheduling.Schedule, "take", lambda s, n: lanes.add(n) or take(s, n))
+    capacity, take = set(), scheduling.Schedule.take
+    monkeypatch.setattr(scheduling.Schedule, "take", lambda s, n: capacity.add(n) or take(s, n))
     sims.run(Bound(fields=(("memory", 4 * 10**8),)), Guesser(), 5, 5)
-    assert lanes == {2}
+    assert capacity == {2}
 
 
 def test_a_failing_plugin_loses_no_other_cell():
