@@ -2,7 +2,6 @@
 
 import ast
 import dataclasses
-import difflib
 import importlib
 import re
 from collections.abc import Iterable, Mapping
@@ -12,6 +11,7 @@ from typing import Any
 from sims.components import Component
 from sims.errors import InputError
 from sims.plugins.error_lines import blamed_on
+from sims.report.phrases import nearest
 from sims.studies.builder import Builder
 from sims.studies.classes import classes_in
 from sims.studies.families import families
@@ -92,7 +92,7 @@ def _exported(name: str, base: type, packages: list[str]) -> str:
             if isinstance(cls := getattr(module, each), type) and issubclass(cls, base):
                 return f"{package}.{each}"
     known = {key(n): n for m in modules.values() for n in classes_in(m, base) if n != base.__name__}
-    close = difflib.get_close_matches(key(name), known, n=1)
-    hint = f"did you mean {known[close[0]]}? Or try" if close else "try"
+    near = nearest(name, known.values(), key)
+    hint = f"did you mean {near}? Or try" if near else "try"
     noun = base.__name__.lower()
     raise InputError(f"No {noun} is called {name!r}; {hint} {', '.join(known.values())}.")

@@ -2,20 +2,18 @@
 
 import shutil
 import textwrap
-from collections.abc import Iterable
 
 import pandas as pd
 
 from sims.command.terminal import say, show_table
 from sims.report import tables
-from sims.report.numbers import number
 from sims.report.scorecard import headline, remarks
 from sims.results.cells import Cells
 from sims.results.exponents import exponents
 from sims.results.result import Result
 from sims.results.scorecard import scorecard
 
-_MOST_PROBLEMS, _MOST_ROWS, _MOST_REMARKS, _MOST_NAMED = 12, 30, 8, 12
+_MOST_PROBLEMS, _MOST_ROWS, _MOST_REMARKS = 12, 30, 8
 
 
 def show_rankings(result: Result) -> None:
@@ -43,18 +41,15 @@ def show_rankings(result: Result) -> None:
                 _show(rankings[tables.heading(race)].iloc[:_MOST_ROWS, :5])
         if len(slopes := growth[growth["problem"] == problem].head(_MOST_ROWS)):
             _show(tables.exponent_table(slopes).drop(columns="overall"))
-        if any(row.told for row in rows):
-            for told, named in _grouped([(r.told, r.policy) for r in rows], len(rows)):
-                _paragraph(f"Told {told or 'nothing'}: {named or 'all'}.")
-        notes = [r for r in result.notes.itertuples() if (r.problem, r.horizon) == race[0].place]
-        for note, named in _grouped([(r.note, r.policy) for r in notes], len(race)):
-            _paragraph(f"{named}: {note}" if named else note)
-        for best in result.remeasured.itertuples():
-            if (best.problem, best.horizon) == race[0].place:
-                _paragraph(
-                    f"Best of its sweep: {best.policy}. On {best.runs:,} fresh runs it scores "
-                    f"{number(best.mean)} ± {number(best.stderr, 2)} (standard error)."
-                )
+        told = tables.policies_by_remark([(row.told, row.policy) for row in rows], len(rows))
+        lines = [f"Told {what or 'nothing'}: {named or 'all'}." for what, named in told.items()]
+        for texts in lines if any(told) else [], tables.notes(race):
+            for text in texts[:_MOST_REMARKS]:
+                _paragraph(text)
+            if len(texts) > _MOST_REMARKS:
+                say(f"The report has {len(texts) - _MOST_REMARKS:,} more such lines.")
+        for text in tables.sweep_winners(race):
+            _paragraph(text)
     say()
     if len(growth):
         _paragraph(tables.exponent_remark(growth))
@@ -75,25 +70,6 @@ def _show_scorecards(cells: Cells) -> None:
 
 def _show(table: pd.DataFrame) -> None:
     show_table(table.columns, table.to_numpy(), table.attrs["numeric"])
-
-
-def _grouped(pairs: Iterable[tuple[str, str]], everyone: int) -> list[tuple[str, str]]:
-    """Each remark once, with its policies, or with "" if it holds for everyone."""
-    policies: dict[str, list[str]] = {}
-    for remark, policy in pairs:
-        policies.setdefault(remark, []).append(policy)
-    grouped = [
-        (remark, "" if len(named) == everyone else _listed(named))
-        for remark, named in policies.items()
-    ]
-    if len(grouped) > _MOST_REMARKS:
-        grouped[_MOST_REMARKS:] = [("more, as the report says", "others")]
-    return grouped
-
-
-def _listed(names: list[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return "; ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def _paragraph(text: str) -> None:

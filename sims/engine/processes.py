@@ -20,9 +20,8 @@ def process_pool(size: int) -> Any:
     import loky
 
     ignore_ctrl_c = signal.SIGINT, signal.SIG_IGN
-    settings = {
-        "LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"
-    }  # or it takes compiled code for a leak, and warns
+    # With its usual limit, loky takes compiled code for a leak, and warns.
+    settings = {"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"}
     return loky.ProcessPoolExecutor(
         size, timeout=30, initializer=signal.signal, initargs=ignore_ctrl_c, env=settings
     )

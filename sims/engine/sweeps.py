@@ -1,7 +1,6 @@
 """One policy or problem at every combination of some parameters' values."""
 
 import dataclasses
-import difflib
 import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping
@@ -12,6 +11,7 @@ from sims.components import Component, declared_parameters, parameters
 from sims.engine import limits
 from sims.errors import InputError
 from sims.plugins.error_lines import blamed_on
+from sims.report.phrases import nearest
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,8 +59,8 @@ def check_names(owner: str, given: Iterable[str], known: Iterable[str]) -> None:
     known = list(known)
     for name in given:
         if name not in known:
-            near = difflib.get_close_matches(name.lower(), known, n=1)
-            hint = f"did you mean {near[0]!r}?" if near else f"it has {', '.join(known) or 'none'}"
+            near = nearest(name, known)
+            hint = f"did you mean {near!r}?" if near else f"it has {', '.join(known) or 'none'}"
             raise InputError(f"{owner} has no parameter {name!r}; {hint}")
 
 

@@ -6,12 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from sims.plots.gallery import planned_figures
 from sims.report import tables
-from sims.report.numbers import number
 from sims.report.page import Folded, Picture, Remark, Subheading, write_page
+from sims.report.phrases import some
 from sims.results.cells import Cell, Cells
 from sims.results.exponents import exponents as fitted_exponents
 from sims.results.verdicts import comparison
@@ -116,7 +114,6 @@ def _overview(cells: Cells) -> Iterator[object]:
 
 def _verdict(race: list[Cell], rows: list[Any]) -> Iterator[object]:
     """The ranking, and all that a reader should know before believing it."""
-    result, place = race[0].cells.result, race[0].place
     if len(rows) > 1 and rows[0].verdict == "best":
         yield _headline(rows)
     yield tables.ranking_table(rows)
@@ -125,18 +122,8 @@ def _verdict(race: list[Cell], rows: list[Any]) -> Iterator[object]:
             "A policy that draws nothing at random is run once. Its interval is a block bootstrap"
             " over rounds: it shows how the score might vary on other data like these."
         )
-    for row in _at(result.remeasured, place).itertuples():
-        error = "" if math.isnan(row.stderr) else f" ± {number(row.stderr, 2)} (standard error)"
-        yield (
-            f"The best setting of {row.group} is {row.policy}. Being picked may flatter its score;"
-            f" on {row.runs:,} fresh runs it scores {number(row.mean)}{error}."
-        )
-    policies: dict[str, list[str]] = {}
-    for row in _at(result.notes, place).itertuples():
-        policies.setdefault(row.note, []).append(row.policy)
-    remarks = []
-    for note, named in policies.items():
-        remarks.append(Remark(note if len(named) == len(race) else f"{_listed(named)}: {note}"))
+    yield from tables.sweep_winners(race)
+    remarks = [*map(Remark, tables.notes(race))]
     yield from remarks if len(remarks) <= 8 else [Folded(f"{len(remarks):,} notes", remarks)]
 
 
@@ -145,11 +132,9 @@ def _headline(rows: list[Any]) -> str:
     if all(row.verdict == "worse" for row in rows[1:]):
         return f"{text}, and beats every other policy."
     close = [row.policy for row in rows if row.verdict == "not distinguishable"]
-    return f"{text}, but is not distinguishable from {_listed(close)}." if close else f"{text}."
-
-
-def _listed(names: list[str]) -> str:
-    return "; ".join(names[:4]) + f" and {len(names) - 4:,} more" * (len(names) > 4)
+    if not close:
+        return f"{text}."
+    return f"{text}, but is not distinguishable from {some(close, 4, '; ')}."
 
 
 def _details(race: list[Cell], rows: list[Any]) -> Iterator[object]:
@@ -180,9 +165,3 @@ def provenance(manifest: dict[str, Any], name: str = "") -> Iterator[object]:
 
 def _study(manifest: dict[str, Any], key: str, override: str) -> str:
     return str(manifest.get(override) or manifest.get("study", {}).get(key) or "")
-
-
-def _at(table: pd.DataFrame, place: tuple[str, int]) -> pd.DataFrame:
-    if table.empty:
-        return table
-    return table[(table["problem"] == place[0]) & (table["horizon"] == place[1])]

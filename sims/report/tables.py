@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from sims.report.numbers import cell_text, number, with_interval
+from sims.report.phrases import some
 from sims.results import verdicts
 from sims.results.cells import Cell, Cells
 from sims.results.scorecard import scorecard
@@ -53,6 +54,41 @@ def ranking_table(ranking: list[Any]) -> pd.DataFrame:
     columns = ["#", "policy", metric, INTERVAL, f"against the {first}", "told"]
     table = _table(rows, columns, numeric=["#", metric, INTERVAL])
     return table if any(row.told for row in ranking) else table.iloc[:, :-1]
+
+
+def notes(race: list[Cell]) -> list[str]:
+    """Each note on a race once, after the policies that it is about unless it is about all."""
+    rows = _rows_of(race, race[0].cells.result.notes)
+    grouped = policies_by_remark([(row.note, row.policy) for row in rows], len(race))
+    return [f"{named}: {note}" if named else note for note, named in grouped.items()]
+
+
+def policies_by_remark(pairs: list[tuple[str, str]], everyone: int) -> dict[str, str]:
+    """Each remark, with a list of its policies; or with "" if it holds for ``everyone``."""
+    policies: dict[str, list[str]] = {}
+    for remark, policy in pairs:
+        policies.setdefault(remark, []).append(policy)
+    return {
+        remark: "" if len(named) == everyone else some(named, separator="; ")
+        for remark, named in policies.items()
+    }
+
+
+def sweep_winners(race: list[Cell]) -> list[str]:
+    """What the best setting of each sweep scored when it was run again."""
+    return [
+        f"The best setting of {row.group} is {row.policy}. Being picked may flatter its score;"
+        f" on {row.runs:,} fresh runs it scores {number(row.mean)}"
+        + ("." if math.isnan(row.stderr) else f" ± {number(row.stderr, 2)} (standard error).")
+        for row in _rows_of(race, race[0].cells.result.remeasured)
+    ]
+
+
+def _rows_of(race: list[Cell], table: pd.DataFrame) -> list[Any]:
+    if table.empty:
+        return []
+    problem, horizon = race[0].place
+    return list(table[(table["problem"] == problem) & (table["horizon"] == horizon)].itertuples())
 
 
 def spread_table(ranking: list[Any]) -> pd.DataFrame:

@@ -12,6 +12,7 @@ import pandas as pd
 from sims.components import Floats
 from sims.errors import InputError
 from sims.report.maths import Typesetter
+from sims.report.phrases import some
 from sims.results.estimates import Estimate, linearised, mean_of, total_of
 from sims.results.tables import ResultTables
 
@@ -198,5 +199,5 @@ def require(what: str, given: object, known: Iterable[Any]) -> None:
     """Refuse a name that the result does not hold, listing those that it does."""
     choices: Sequence[Any] = list(dict.fromkeys(known))
     if given not in choices:
-        listed = ", ".join(map(repr, choices[:12])) + (", …" if len(choices) > 12 else "")
+        listed = some([*map(repr, choices)])
         raise InputError(f"There is no {what} {given!r} here; there is {listed or 'none at all'}.")

@@ -7,10 +7,8 @@ import pandas as pd
 
 from sims.errors import InputError
 from sims.results.result import Result
-from sims.results.tables import FamilyTable
+from sims.results.tables import FRAMES, FamilyTable
 from sims.tables.options import ReadOptions
-
-_TABLES = "scores curves finals references charts notes sweeps remeasured failures"
 
 
 def combine(results: Mapping[str, Result]) -> Result:
@@ -22,7 +20,7 @@ def combine(results: Mapping[str, Result]) -> Result:
     if not isinstance(results, Mapping) or not results:
         raise InputError('combine takes results by name, such as {"before": a, "after": b}')
     labels = _problem_labels(results)
-    parts: dict[str, list[pd.DataFrame]] = {table: [] for table in _TABLES.split()}
+    parts: dict[str, list[pd.DataFrame]] = {table: [] for table in FRAMES}
     tables: list[FamilyTable] = []
     for name, result in results.items():
         for table, frames in parts.items():

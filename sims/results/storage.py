@@ -12,7 +12,6 @@ import re
 import shutil
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -23,14 +22,13 @@ import pyarrow.parquet as pq
 from sims.command.lock import locked
 from sims.errors import InputError
 from sims.results.cells import Cells
-from sims.results.tables import ResultTables
+from sims.results.tables import FRAMES, ResultTables
 from sims.tables import write_table
 from sims.tables.atomic import write_atomically
 
 FORMAT = 1
 MANIFEST, SUMMARY = "manifest.json", "summary.csv"
-_TABLES = [field.name for field in fields(ResultTables) if field.name not in ("tables", "manifest")]
-_OUR_FILE = re.compile(rf"manifest\.json|summary\.csv|({'|'.join(_TABLES)}|table-\d+)\.parquet")
+_OUR_FILE = re.compile(rf"manifest\.json|summary\.csv|({'|'.join(FRAMES)}|table-\d+)\.parquet")
 _STAGED, _COMMITTED, _LEAVING = ".saving", ".saved", ".leaving"
 _LIST = "names.json"
 _ADDED = ("compiled", "constructed")  # columns that 0.1.0 lacks
@@ -63,7 +61,7 @@ def load(folder: Path) -> ResultTables:
         reason = f"it has no {MANIFEST} of ours" if folder.is_dir() else "there is no such folder"
         raise InputError(f"{folder} holds no finished results: {reason}")
     frames = {
-        name: _read(folder, f"{name}.parquet", getattr(ResultTables(), name)) for name in _TABLES
+        name: _read(folder, f"{name}.parquet", getattr(ResultTables(), name)) for name in FRAMES
     }
     if "compiled" not in frames["scores"]:  # 0.1.0 kept only what was asked for
         frames["scores"]["compiled"] = None if manifest.get("compiled", True) else False
@@ -149,7 +147,7 @@ def _files(folder: Path, also: Iterable[str] = ()) -> list[Path]:
 
 def _write(result: ResultTables, folder: Path) -> None:
     write_table(Cells(result).summary(), folder / SUMMARY)
-    for name in _TABLES:
+    for name in FRAMES:
         write_table(getattr(result, name), folder / f"{name}.parquet")
     for number, (*_, table) in enumerate(result.tables, start=1):
         write_table(table, folder / f"table-{number}.parquet")

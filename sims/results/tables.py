@@ -61,3 +61,6 @@ class ResultTables:
     def __getstate__(self) -> dict[str, Any]:
         """With every table built, so that a result can be sent to another process."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+FRAMES = [field.name for field in fields(ResultTables) if field.name not in ("tables", "manifest")]

@@ -5,7 +5,6 @@ imports none of its heavy modules.
 """
 
 import contextlib
-import difflib
 import functools
 import importlib
 import importlib.metadata
@@ -15,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from sims.errors import InputError
+from sims.report.phrases import nearest
 from sims.studies.reproductions import Reproduced
 
 
@@ -84,10 +84,8 @@ def description(text: str) -> str:
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a name that is not among those known."""
     known = list(known)
-    spellings = {each.lower(): each for each in known}
-    near = difflib.get_close_matches(name.lower(), spellings, n=1)
-    hint = f"did you mean {spellings[near[0]]!r}?" if near else ""
-    hint = hint or f"there are: {', '.join(known) or 'none'}"
+    near = nearest(name, known)
+    hint = f"did you mean {near!r}?" if near else f"there are: {', '.join(known) or 'none'}"
     return InputError(f"no {what} is called {name!r}; {hint}")
 
 

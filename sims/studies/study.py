@@ -18,6 +18,7 @@ from sims.errors import InputError
 from sims.plugins.error_lines import blamed_on
 from sims.protocol import Policy, Problem
 from sims.report.maths import Math
+from sims.report.phrases import some
 from sims.results.result import Result
 from sims.studies.builder import Builder
 from sims.studies.families import bundled_studies, description, unknown
@@ -49,7 +50,7 @@ class Study:
         for side, label in ("problem", problem), ("policy", policy):
             labels = list(dict.fromkeys(getattr(cell, side).label for cell in cells))
             if label is None and len(labels) > 1:
-                raise InputError(f"name a {side}: {'; '.join(labels[:12])}")
+                raise InputError(f"name a {side}: {some(labels, separator='; ')}")
             if label is not None and label not in labels:
                 raise unknown(side, label, labels)
             cells = [cell for cell in cells if label in (None, getattr(cell, side).label)]

@@ -8,6 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from sims.report.phrases import some as some
+
 Cells: TypeAlias = Any  # a pyarrow array of large strings without nulls; pyarrow has no stubs
 Mask: TypeAlias = NDArray[np.bool_]
 Texts: TypeAlias = NDArray[np.object_]
@@ -88,8 +90,3 @@ def evenly_spaced(cells: Cells, count: int = 2000) -> Cells:
 def shown(text: str) -> str:
     """A value quoted for a message, on one line and with no control characters."""
     return repr(text if len(text) <= 60 else text[:57] + "...")
-
-
-def some(names: Sequence[str], most: int = 12) -> str:
-    more = f" and {len(names) - most:,} more" * (len(names) > most)
-    return ", ".join(names[:most]) + more

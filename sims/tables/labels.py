@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sims.tables.cells import CellError, Cells, Texts, shown, some
+from sims.report.phrases import some
+from sims.tables.cells import CellError, Cells, Texts, shown
 
 
 def unify(

@@ -4,7 +4,8 @@ from collections import defaultdict
 from typing import Any
 
 from sims.errors import InputError
-from sims.tables.cells import shown, some
+from sims.report.phrases import some
+from sims.tables.cells import shown
 from sims.tables.names import is_named
 from sims.tables.table import Table
 

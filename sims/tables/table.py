@@ -1,6 +1,5 @@
 """A table as it was typed, with each column converted on request."""
 
-import difflib
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -16,6 +15,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from sims.errors import InputError
+from sims.report.phrases import nearest, some
 from sims.tables.cells import (
     CellError,
     Cells,
@@ -25,7 +25,6 @@ from sims.tables.cells import (
     missing_text,
     missing_values,
     shown,
-    some,
     trim,
 )
 from sims.tables.dates import to_dates
@@ -108,9 +107,8 @@ class Table:
         """The column meant by ``name``, whatever its case, spaces, hyphens and underscores."""
         if (column := self.first_of(name)) is not None:
             return column
-        keys = {plain(column): column for column in self.columns}
-        close = difflib.get_close_matches(plain(name), keys, n=1)
-        hint = f"did you mean {shown(keys[close[0]])}? Its" if close else "its"
+        near = nearest(name, self.columns, plain)
+        hint = f"did you mean {shown(near)}? Its" if near else "its"
         lack = f"{self.name} has no column {shown(name)}; {hint} columns are"
         raise InputError(" ".join([lack, f"{some([*map(shown, self.columns)])}.", *self.notes]))
 

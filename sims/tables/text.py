@@ -14,7 +14,8 @@ from typing import Any
 import charset_normalizer
 
 from sims.errors import InputError
-from sims.tables.cells import shown, some
+from sims.report.phrases import some
+from sims.tables.cells import shown
 from sims.tables.limits import MAX_BYTES, check_bytes
 
 _PACKED: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh91": bz2.open, b"\xfd7zXZ": lzma.open}
