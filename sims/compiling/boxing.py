@@ -3,9 +3,10 @@
 import dataclasses
 from typing import Any
 
+import numba
 from numba.core import cgutils, types
 from numba.cpython.listobj import ListInstance
-from numba.extending import NativeValue, box, unbox
+from numba.extending import NativeValue, box, models, register_model, typeof_impl, unbox
 
 from sims.compiling.links import Sealed
 from sims.compiling.structs import (
@@ -18,6 +19,37 @@ from sims.compiling.structs import (
     state_class,
     write_field,
 )
+
+
+class UniformTuple(tuple[Any, ...]):
+    """Items of one type, which are unboxed in a loop.
+
+    numba repeats the code for each item, and a Generator's is slow to compile.
+    """
+
+
+class _UniformTupleType(types.UniTuple):
+    pass
+
+
+register_model(_UniformTupleType)(models.UniTupleModel)
+
+
+@typeof_impl.register(UniformTuple)
+def _type_uniform_tuple(items: UniformTuple, context: Any) -> Any:
+    (kind,) = set(map(numba.typeof, items))
+    return _UniformTupleType(kind, len(items))
+
+
+@unbox(_UniformTupleType)
+def _unbox_uniform_tuple(kind: _UniformTupleType, items: Any, c: Any) -> Any:
+    made = cgutils.alloca_once_value(c.builder, c.context.get_constant_null(kind))
+    listed = c.pyapi.call_function_objargs(c.pyapi.get_c_object("PyList_Type"), [items])
+    with cgutils.for_range(c.builder, cgutils.intp_t(len(kind))) as loop:
+        item = _unbox_field(kind.dtype, c.pyapi.list_getitem(listed, loop.index), c)
+        c.builder.store(item, cgutils.gep_inbounds(c.builder, made, 0, loop.index))
+    c.pyapi.decref(listed)
+    return NativeValue(c.builder.load(made), is_error=c.pyapi.c_api_error())
 
 
 @unbox(ComponentType)

@@ -112,7 +112,7 @@ class Library(codegen.JITCodeLibrary):
         """Only tidy up, which leaves a third of the code for each program that links it."""
         module.data_layout = self._codegen._data_layout
         passes = llvm.create_new_module_pass_manager()
-        if hasattr(passes, "add_sroa_pass"):  # from llvmlite 0.45
+        if hasattr(passes, "add_sroa_pass"):  # llvmlite 0.44 lacks it
             passes.add_sroa_pass()
             passes.add_simplify_cfg_pass()
             passes.add_instruction_combine_pass()

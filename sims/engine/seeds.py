@@ -11,6 +11,7 @@ import threading
 import numpy as np
 from numpy.typing import NDArray
 
+from sims.compiling.boxing import UniformTuple
 from sims.numerics.draws import GOLDEN, mixed
 
 Words = NDArray[np.uint64]
@@ -31,8 +32,8 @@ def starting_words(seed: int, first: int, last: int) -> Words:
 def thread_streams() -> tuple[tuple[np.random.Generator, ...], tuple[Words, ...]]:
     """This thread's generators, and a writable view of each one's state."""
     if not hasattr(_own, "generators"):
-        _own.generators = tuple(np.random.Generator(np.random.SFC64(0)) for _ in range(STREAMS))
-        _own.states = tuple(map(state_view, _own.generators))
+        _own.generators = UniformTuple(_new_generators())
+        _own.states = UniformTuple(map(state_view, _own.generators))
     return _own.generators, _own.states
 
 
@@ -43,10 +44,14 @@ def state_view(generator: np.random.Generator) -> Words:
 
 def run_streams(seed: int, run: int) -> list[np.random.Generator]:
     """New generators for a run's instance, feedback and policy, to replay it by hand."""
-    generators = [np.random.Generator(np.random.SFC64(0)) for _ in range(STREAMS)]
+    generators = _new_generators()
     for generator, words in zip(generators, starting_words(seed, run, run + 1)[0], strict=True):
         state_view(generator)[:] = words
     return generators
+
+
+def _new_generators() -> list[np.random.Generator]:
+    return [np.random.Generator(np.random.SFC64(0)) for _ in range(STREAMS)]
 
 
 @functools.lru_cache(maxsize=8)
