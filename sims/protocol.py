@@ -146,8 +146,8 @@ class Chart:
     """A family's own figure, as data, so that a report can be redrawn without running code.
 
     ``points`` has the columns series (text), x and y (numbers). "bars" has a bar for each series,
-    in the order of x; "stack" piles the series up; "intervals" has a row for each, from the
-    further columns low to high.
+    in the order of x; "stack" piles the series up; "intervals" draws each series as a line
+    between two more columns, low and high.
     """
 
     title: str

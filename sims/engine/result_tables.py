@@ -1,6 +1,7 @@
 """Lay finished cells out as a Result's tables, each built when it is first used."""
 
 import functools
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,6 +19,7 @@ from sims.results.tables import FamilyTable
 
 Columns = dict[str, Any]  # each a value for all rows, or an array
 Finished = list[tuple[RunningCell, Statistics]]
+_ENDS = ("low", "high")  # the further columns of a chart of intervals
 
 
 def tabulate(plan: Agenda) -> Result:
@@ -149,6 +151,11 @@ def _charts(finished: Finished) -> pd.DataFrame:
                 names = {n: getattr(chart, n) for n in ("title", "kind", "x_label", "y_label")}
                 points = {name: chart.points[name].to_numpy() for name in ("series", "x", "y")}
                 parts.append({**_key(cell), **names, **points})
+                if chart.kind == "intervals":
+                    parts[-1] |= {end: chart.points[end].to_numpy(float) for end in _ENDS}
+    if any(part["kind"] == "intervals" for part in parts):
+        for part, end in itertools.product(parts, _ENDS):
+            part.setdefault(end, np.full(len(part["y"]), np.nan))
     return _frame("charts", parts)
 
 

@@ -18,7 +18,12 @@ from sims.report.phrases import some
 from sims.tables.cells import shown
 from sims.tables.limits import MAX_BYTES, check_bytes
 
-_PACKED: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh91": bz2.open, b"\xfd7zXZ": lzma.open}
+# By a pattern for the first bytes. The digit in bzip2's is its level of compression.
+_PACKED: dict[bytes, Any] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh[1-9]1AY&SY": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
 _NOT_DATA = re.compile(r"(?i)(?:.*/)?(?:__MACOSX/.*|\..*|readme.*|licen[cs]e.*|.*\.(?:md|pdf)|)")
 
 
@@ -42,7 +47,7 @@ def unpacked(path: Path, member: str | None, notes: list[str]) -> bytes:
                 check_bytes(path, archive.getinfo(chosen).file_size)
                 return archive.read(chosen)
         for signature, opened in _PACKED.items():
-            if data.startswith(signature):
+            if re.match(signature, data):
                 with opened(path) as file:
                     data = file.read(MAX_BYTES + 1)
                 check_bytes(path, len(data))

@@ -38,3 +38,18 @@ def test_it_prints_where_there_is_no_greek(monkeypatch):
     monkeypatch.setattr("sys.stdout", output)
     print(sims.run(Coin(), {"β ≤ 1, café": Guesser()}, 3, compiled=False), flush=True)
     assert "beta <= 1, café" in output.buffer.getvalue().decode("cp1252")
+
+
+class WithIntervals(Coin):
+    def charts(self, policy, first, mean):
+        points = pd.DataFrame({"series": ["a", "b"], "x": [0, 1], "y": [2.0, 5.0]})
+        return [
+            sims.Chart("Bars", "bars", "x", "y", points),
+            sims.Chart("Ranges", "intervals", "x", "y", points.assign(low=[1, 3], high=[4, 9])),
+        ]
+
+
+def test_a_problems_chart_of_intervals_keeps_its_ends(tmp_path):
+    sims.run(WithIntervals(), Guesser(), 3, 2, compiled=False).save(tmp_path)
+    (lines,) = sims.load(tmp_path).plot("chart", name="Ranges").axes[0].collections
+    assert [ends[:, 0].tolist() for ends in lines.get_segments()] == [[1, 4], [3, 9]]

@@ -137,7 +137,7 @@ def test_a_worker_on_another_python_is_refused(monkeypatch):
 
 
 def test_a_study_stops_and_says_so_when_its_cluster_has_ended(tmp_path, monkeypatch):
-    monkeypatch.setattr("sims.engine.cluster._CENSUS_SECONDS", 0.2)
+    monkeypatch.setattr("sims.engine.cluster._POLL_SECONDS", 0.2)
     problem = problem_whose_files_are_gone(tmp_path / "gone", "Slow")
     with local_client(1) as client:
         threading.Timer(1, client.cluster.scale, [0]).start()

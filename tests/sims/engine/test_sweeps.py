@@ -64,3 +64,12 @@ def test_200_settings_compile_once_and_the_winner_is_measured_afresh():
 def test_bad_sweeps_are_refused(grid, message):
     with pytest.raises(sims.InputError, match=message):
         sims.sweep(Contrary(Guesser()), grid)
+
+
+def test_a_parameter_is_suggested_whatever_its_case():
+    @dataclass(frozen=True)
+    class Capital(Guesser):
+        C: float = 1.0
+
+    with pytest.raises(sims.InputError, match="did you mean 'C'"):
+        sims.sweep(Capital(), {"c": [1, 2]})

@@ -49,6 +49,7 @@ SAVED_AS = {
     "empty cells past the header": CLEAN.replace("-3.25", "-3.25,,, "),
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(SEMICOLONS.encode("cp1252")),
+    "bzip2, at its fastest": bz2.compress(CLEAN.encode(), 1),
     "xz": lzma.compress(CLEAN.encode()),
     "zip": zipped({"README.txt": "a,b", "__MACOSX/._s.csv": "", "data/s.csv": CLEAN}),
     "JSON lines": JSON_LINES,
