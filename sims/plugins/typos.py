@@ -3,8 +3,8 @@
 import builtins
 import collections
 import dis
+import functools
 import inspect
-from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -54,11 +54,10 @@ def may_have_typo(*components: Component) -> bool:
     return bool(read - known) and bool(read - known - _names_on(State) - _names_on(Component))
 
 
-def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    yield from dis.get_instructions(code)
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _instructions(constant)
+@functools.lru_cache(maxsize=1024)  # a sweep asks again for each setting
+def _instructions(code: CodeType) -> list[dis.Instruction]:
+    inner = (each for each in code.co_consts if isinstance(each, CodeType))
+    return [*dis.get_instructions(code), *(step for each in inner for step in _instructions(each))]
 
 
 def _names_on(base: Any) -> set[str]:
