@@ -3,7 +3,6 @@ import os
 import shutil
 import signal
 import sys
-import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
@@ -140,6 +139,12 @@ def test_a_study_stops_and_says_so_when_its_cluster_has_ended(tmp_path, monkeypa
     monkeypatch.setattr("sims.engine.cluster._POLL_SECONDS", 0.2)
     problem = problem_whose_files_are_gone(tmp_path / "gone", "Slow")
     with local_client(1) as client:
-        threading.Timer(1, client.cluster.scale, [0]).start()
+
+        def end_it(progress):
+            if progress.fraction:  # not before: a study waits for a cluster's first worker
+                client.cluster.scale(0)
+
         with pytest.raises(sims.RegretlabError, match="has had no workers"):
-            sims.run(problem, Guesser(), 1, 100_000, compiled=False, executor=client)
+            sims.run(
+                problem, Guesser(), 1, 100_000, compiled=False, executor=client, progress=end_it
+            )
