@@ -1,4 +1,5 @@
 import gc
+import math
 import re
 import signal
 from pathlib import Path
@@ -31,6 +32,15 @@ THOROUGH = re.compile(
     r"|test_uncertainty_sampling_saves_labels_on_a_circle|test_a_bad_index_\w+\[sparse-True"
     r"|test_linear.py::test_regret_has_the_law_of_a_plain_loop\[0-5-0-50"
 )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_compiling_ahead_on_busy_cores(request):
+    """Its processes begin with nothing compiled, which pays only where a core is idle."""
+    with pytest.MonkeyPatch.context() as patch:
+        if hasattr(request.config, "workerinput"):  # under xdist
+            patch.setattr("sims.engine.compile_ahead.FEWEST", math.inf)
+        yield
 
 
 def pytest_addoption(parser):
