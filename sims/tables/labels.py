@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sims.tables.cells import CellError, Cells, Texts, shown, some
+from sims.report.phrases import some
+from sims.tables.cells import CellError, Cells, Texts, shown
 
 
 def unify(
@@ -18,7 +19,7 @@ def unify(
 
     Spacing, width and a last full stop never count. Case does not count where the odd spellings
     are rare. Where several are common in one file they may be different things, as AA, Aa and aa
-    are. That raises `CellError`, or unless it ``asks`` they stay apart.
+    are. That raises `CellError`; or, if ``asks`` is False, they are kept apart.
     """
     coded = pa.concat_arrays(files).dictionary_encode()
     codes = coded.indices.to_numpy()

@@ -4,7 +4,8 @@ from collections import defaultdict
 from typing import Any
 
 from sims.errors import InputError
-from sims.tables.cells import shown, some
+from sims.report.phrases import some
+from sims.tables.cells import shown
 from sims.tables.names import is_named
 from sims.tables.table import Table
 
@@ -61,7 +62,7 @@ class Roles(dict[str, str]):
         return roles
 
     def described(self, *but: str) -> str:
-        """Every column's role, ``but`` these roles: "y (the target); a, b (not used)"."""
+        """Each column's role, except those in ``but``: "y (the target); a, b (not used)"."""
         by_role = defaultdict(list)
         for column in self.table.columns:
             by_role[self.get(column, UNUSED)].append(column or "(unnamed)")
