@@ -163,6 +163,8 @@ def held_by(value: object) -> list[Component]:
         return [value]
     items = list(value.values()) if isinstance(value, dict) else value
     if isinstance(items, tuple | list) and items and not isinstance(items[0], int | float):
+        if {*map(type, items)} == {str}:  # such as a thousand experts' names
+            return []
         return [part for item in items for part in held_by(item)]
     return []
 

@@ -82,7 +82,10 @@ def stability(labeller: Labeller, batch: int) -> list[str]:
     earlier = Counter(labels[: len(labels) - batch])
     rarest = min(dict(counts), key=earlier.__getitem__)
     if len(counts) > 1 and earlier[rarest] < FEW_LABELS:
-        lines.append(f"There are too few labels of {rarest!r} to judge whether more would help.")
+        lines.append(
+            f"Before the last batch there were too few labels of {rarest!r} to judge whether "
+            "more would help."
+        )
     elif kappa := labeller.stability(batch):
         lines.append(
             f"Predictions before and after the last {batch:,} labels agree with kappa {kappa:.3f}; "

@@ -88,7 +88,7 @@ def rank(
     from active.commands.comparisons import parse_codes, read_comparisons
     from active.commands.layouts import Layout
     from active.commands.leaderboard import fit_results, write_report
-    from sims.command.names import split
+    from sims.command.lists import split
     from sims.command.overwrite import check_replaceable, replacing, was_written
     from sims.tables import read_table, write_table
 

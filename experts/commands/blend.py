@@ -104,7 +104,7 @@ def blend(
     from experts.commands.method import Method
     from experts.commands.names import USUAL_RIVALS, built_in_rules, named_loss, named_rule
     from experts.commands.outputs import OUTPUTS
-    from sims.command.names import split
+    from sims.command.lists import split
     from sims.engine import limits
 
     compare, delay = split(compare), limits.whole("--delay", delay, 0, limits.HORIZON)

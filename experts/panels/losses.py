@@ -1,6 +1,5 @@
 """What a forecast costs once the outcome is known."""
 
-import difflib
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from experts.panels.arrays import Places, refuse_first
 from sims import Floats
 from sims.numerics.fused import fused
 from sims.plugins.mistakes import refuse_mistakes
+from sims.report.phrases import nearest
 
 LOSS_NAMES = ("square", "absolute", "percentage", "pinball", "log", "zero_one")
 _SUREST = 1e-15  # log loss takes no probability closer to 0 or 1
@@ -229,8 +229,8 @@ def as_loss(loss: AnyLoss) -> Loss:
         return FunctionLoss(loss)
     name: Any = str(loss).lower().replace("-", "_").replace("0/1", "zero_one")
     if name not in LOSS_NAMES:
-        close = difflib.get_close_matches(name, LOSS_NAMES, n=1)
-        hint = f"did you mean {close[0]!r}? Use" if close else "use"
+        close = nearest(name, LOSS_NAMES)
+        hint = f"did you mean {close!r}? Use" if close else "use"
         raise sims.InputError(f"No loss is called {loss!r}; {hint} {', '.join(LOSS_NAMES)}.")
     return StandardLoss(name)
 

@@ -4,7 +4,7 @@ import ast
 import dataclasses
 import importlib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -40,15 +40,6 @@ def parse(text: str) -> tuple[str, list[Any], dict[str, Any]]:
     except (SyntaxError, ValueError, AttributeError, TypeError, RecursionError, MemoryError):
         pass
     raise InputError(f"Cannot read {text!r}; write it like 'Name(parameter=0.1)'.")
-
-
-def split(texts: Iterable[str] | None) -> list[str]:
-    """Lists of names, parted at the commas that are outside all brackets."""
-    names: list[str] = []
-    for part in (part for text in texts or () for part in text.split(",")):
-        is_open = bool(names) and names[-1].count("(") > names[-1].count(")")
-        names.append(f"{names.pop()},{part}" if is_open else part)
-    return [name.strip() for name in names if name.strip()]
 
 
 def _literal(node: ast.expr) -> Any:

@@ -55,7 +55,7 @@ def save(result: Result, folder: Path) -> None:
             path.unlink(missing_ok=True)
     except storage.OtherResults:
         earlier = storage.set_aside(folder, (REPORT, FIGURES))
-        say(f"The study has changed, so its earlier results are now in {earlier}")
+        say(f"The study or its code has changed, so its earlier results are now in {earlier}")
         result.save(folder)
 
 

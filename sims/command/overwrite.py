@@ -28,7 +28,7 @@ def check_replaceable(out: Path, inputs: Iterable[Path | None] = ()) -> None:
     record = _record_of(out)
     digests = _contents(record if record.exists() else record.with_name(_OLD_RECORD))
     if not digests or _digest(out) not in digests:
-        why = "has changed since it was written" if digests else "is not from an earlier run"
+        why = "has changed since it was written" if digests else "is not recorded as our output"
         raise InputError(
             f"{out} {why}, and what it holds would be lost: move it, or give --out another name"
         )

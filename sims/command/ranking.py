@@ -7,6 +7,7 @@ import pandas as pd
 
 from sims.command.terminal import say, show_table
 from sims.report import tables
+from sims.report.numbers import number
 from sims.report.scorecard import headline, remarks
 from sims.results.cells import Cells
 from sims.results.exponents import exponents
@@ -40,7 +41,7 @@ def show_rankings(result: Result) -> None:
             if tables.heading(race) in rankings:
                 _show(rankings[tables.heading(race)].iloc[:_MOST_ROWS, :5])
         if len(slopes := growth[growth["problem"] == problem].head(_MOST_ROWS)):
-            _show(tables.exponent_table(slopes).drop(columns="overall"))
+            _show_slopes(slopes)
         told = tables.policies_by_remark([(row.told, row.policy) for row in rows], len(rows))
         lines = [f"Told {what or 'nothing'}: {named or 'all'}." for what, named in told.items()]
         for texts in lines if any(told) else [], tables.notes(race):
@@ -66,6 +67,14 @@ def _show_scorecards(cells: Cells) -> None:
         for remark in remarks(cells, str(policy), card):
             _paragraph(remark)
     say()
+
+
+def _show_slopes(slopes: pd.DataFrame) -> None:
+    """The long headings go above the table, to leave room for the labels in 80 columns."""
+    say(f"\nSlopes in the last decade; the lower bound is {number(slopes['optimal'].iloc[0], 3)}.")
+    table = tables.exponent_table(slopes).iloc[:, :4]
+    header = ["policy", "slope", *table.columns[2:]]
+    show_table(header, table.to_numpy(), header[1:3])
 
 
 def _show(table: pd.DataFrame) -> None:

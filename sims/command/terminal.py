@@ -11,7 +11,7 @@ import typer
 from sims.compiling.watchers import WATCHERS
 from sims.report.console import encodable
 
-_NARROWEST = 10  # characters, for a column of text
+_LONGEST_WORD = 20  # characters: a shorter word is never broken
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -37,7 +37,8 @@ def show_table(
         if name in numeric:
             table.add_column(Text(printable(name)), justify="right", no_wrap=True)
         else:
-            least = min(max((len(row[place]) for row in rows), default=0), _NARROWEST)
+            words = (len(word) for row in rows for word in row[place].split())
+            least = min(max(words, default=0), _LONGEST_WORD)
             table.add_column(Text(printable(name)), overflow="fold", min_width=least)
     for row in rows:
         table.add_row(*(Text(printable(cell).replace("\n", " ")) for cell in row))

@@ -92,4 +92,7 @@ def _toolchain() -> str:
         machine = cpu_target.target_context.codegen().magic_tuple()
     settings = {name: value for name, value in os.environ.items() if name.startswith("NUMBA_")}
     versions = (sys.version, numba.__version__, np.__version__)
-    return hashlib.sha256(repr((bridge, machine, settings, versions)).encode()).hexdigest()[:16]
+    # Compiled errors name our files, and would be blamed on a plug-in in another install.
+    return hashlib.sha256(repr((bridge, here, machine, settings, versions)).encode()).hexdigest()[
+        :16
+    ]

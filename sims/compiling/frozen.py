@@ -191,7 +191,7 @@ def _check_assignable(component: Component, name: str) -> None:
 
 def _mapped(value: Any, kind: type, function: Callable[[Any], Any]) -> Any:
     """``value`` with ``function`` applied to each object of this kind, in plain tuples too."""
-    if type(value) is tuple:
+    if type(value) is tuple and {*map(type, value)} != {str}:  # names can be many
         return tuple(_mapped(item, kind, function) for item in value)
     return function(value) if isinstance(value, kind) else value
 

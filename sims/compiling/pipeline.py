@@ -22,6 +22,7 @@ from sims.compiling.statements import RewriteStatements
 from sims.compiling.structs import StructType
 from sims.compiling.unbound import CheckUnbound
 from sims.errors import CannotCompile, RegretlabError
+from sims.plugins import error_lines
 
 
 class Checks(enum.Enum):
@@ -75,8 +76,8 @@ def cannot_compile(function: FunctionType, reason: str, line: int | None = None)
     line = line or code.co_firstlineno
     text = linecache.getline(code.co_filename, line).strip()
     return CannotCompile(
-        f"{code.co_filename}, line {line}: numba cannot compile {code.co_qualname}: {reason}"
-        + (f"\n    {text}" if text else "")
+        f"{error_lines.place(code.co_filename, line)}: numba cannot compile {code.co_qualname}: "
+        f"{reason}" + (f"\n    {text}" if text else "")
     )
 
 

@@ -1,6 +1,7 @@
 """Turn whatever a plug-in raises into one of our errors, naming the user's file and line."""
 
 import contextlib
+import sys
 import traceback
 from collections.abc import Iterator
 
@@ -21,6 +22,12 @@ def blamed_on(subject: str) -> Iterator[None]:
         raise kind(f"{subject}: {_explained(error)}") from error
 
 
+def place(file: str, line: int | None) -> str:
+    """A line of code as its author knows it: a notebook's cell has a temporary file's name."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return f"{' '.join((shell and shell.compile.format_code_name(file)) or [file])}, line {line}"
+
+
 def _explained(error: BaseException) -> str:
     if isinstance(error, RegretlabError):
         return str(error)
@@ -29,7 +36,7 @@ def _explained(error: BaseException) -> str:
     if isinstance(error, SyntaxError):
         return f"{error.filename}, line {error.lineno}: {type(error).__name__}: {error.msg}"
     places = [
-        f"{frame.f_globals.get('__file__', frame.f_code.co_filename)}, line {line}: "
+        place(frame.f_globals.get("__file__", frame.f_code.co_filename), line) + ": "
         for frame, line in traceback.walk_tb(error.__traceback__)
         if is_users(frame.f_globals.get("__name__"), frame.f_code.co_filename)
     ]

@@ -1,6 +1,8 @@
 """What becomes of a plug-in that cannot be compiled, and what its author is told."""
 
 import re
+import sys
+import traceback
 import warnings
 from collections.abc import Callable
 from typing import TypeVar
@@ -8,6 +10,7 @@ from typing import TypeVar
 from sims.components import Component
 from sims.errors import CannotCompile
 from sims.plugins.copies import holds_plugin
+from sims.plugins.origins import is_ours
 
 Value = TypeVar("Value")
 
@@ -24,7 +27,9 @@ _ADVICE = {
     r":=": "a plain assignment on the line before",
     r"may escape|lambda|yield|generator": "a for loop, or a function at the top of the file",
     r"IMPORT_NAME|\bimport\b": "the import at the top of the file",
-    r"kept between calls|cannot be assigned to here": "a sims.State of numbers and arrays",
+    r"kept between calls|cannot be assigned to here|resolve setattr": (
+        "a sims.State of numbers and arrays"
+    ),
     r"Cannot unify|unify return|cannot cast|Cannot cast": "one type for each variable",
     r"getitem|setitem": "a for loop, or whole numbers as indices",
     r"numba cannot compile": "loops over numbers, arrays and lists",
@@ -63,5 +68,11 @@ def compiled_if_it_can_be(
             reason = advised(error)
         if compiled or not holds_plugin(*components):
             raise CannotCompile(refusal(reason))
-        warnings.warn(slow_note(reason), stacklevel=3)
+        warnings.warn(slow_note(reason), stacklevel=_users_level())
     return work(False)
+
+
+def _users_level() -> int:
+    """The ``stacklevel`` at which a warning names the line that called the library."""
+    frames = enumerate(traceback.walk_stack(sys._getframe(1)), 1)
+    return next((n for n, (frame, _) in frames if not is_ours(frame.f_globals.get("__name__"))), 1)

@@ -37,9 +37,10 @@ def _blocks(cells: Cells) -> list[object]:
     if "suite" in cells.result.manifest:
         return [block for headed in tables.scorecards(cells) for block in headed]
     rankings = [each for m in (None, *cells.own_metrics) for each in tables.rankings(cells, m)]
+    notes = {tables.heading(race): tables.notes(race) for race in cells.races(None)[:_MOST_TABLES]}
     blocks: list[object] = []
     for heading, table in rankings[:_MOST_TABLES]:
-        blocks += [heading, table.head(_MOST_ROWS)]
+        blocks += [heading, table.head(_MOST_ROWS), *notes.pop(heading, [])[:_MOST_ROWS]]
     if len(rankings) > _MOST_TABLES or any(len(table) > _MOST_ROWS for _, table in rankings):
         blocks.append("This is the start of the ranking; ranking() gives all of it.")
     if len(cells.result.failures):

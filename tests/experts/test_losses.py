@@ -63,3 +63,16 @@ def test_a_loss_that_is_nan_is_an_error():
 
 def test_sure_and_wrong_experts_leave_log_loss_finite():
     assert np.isfinite(experts.blend([[0, 1], [0, 1], [0, 1]], [1, 0, 1], loss="log").weights).all()
+
+
+def test_a_loss_that_is_not_a_number_for_one_expert_is_an_error():
+    def undefined_below_zero(forecast, outcome):
+        return abs(forecast - outcome) if forecast >= 0 else np.nan
+
+    def endless_below_zero(forecast, outcome):
+        return abs(forecast - outcome) if forecast >= 0 else np.inf
+
+    table = [[-1, 5, 6]] * 3, [5] * 3
+    with pytest.raises(sims.PluginError, match="not finite"):
+        experts.blend(*table, experts.EWA(1.0), undefined_below_zero)
+    assert experts.blend(*table, experts.EWA(1.0), endless_below_zero).weights[-1, 0] == 0

@@ -33,6 +33,19 @@ def test_a_result_shows_itself_safely_in_a_notebook():
     assert "<td>=1+1</td>" in shown
 
 
+class Importer(Guesser):
+    def guess(self, rng):
+        import random
+
+        return random.random() < self.heads
+
+
+def test_a_printed_result_says_what_ran_as_plain_python():
+    result = sims.run(Coin(), {"slow": Importer(), "fast": Guesser()}, 3, runs=2)
+    assert "slow: Ran as plain Python" in str(result)
+    assert "slow: Ran as plain Python" in result._repr_html_()
+
+
 def test_it_prints_where_there_is_no_greek(monkeypatch):
     output = io.TextIOWrapper(io.BytesIO(), "cp1252")
     monkeypatch.setattr("sys.stdout", output)

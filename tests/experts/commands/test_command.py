@@ -157,7 +157,7 @@ def test_only_an_earlier_blend_is_replaced(feed):
         feed(HEAD, out=Path("o"))
     assert Path("o/forecasts.csv").read_text() == filled
     Path("forecasts.csv").write_text("date,origin,blend\n")
-    with pytest.raises(sims.InputError, match="not from an earlier run"):
+    with pytest.raises(sims.InputError, match="not recorded as our output"):
         feed(HEAD, out=Path())
 
 

@@ -11,6 +11,7 @@ import pytest
 import sims
 from sims.command import main, reproduce
 from sims.command.lock import locked
+from sims.command.terminal import show_table
 from tests.sims.engine.family import assert_same_numbers, count_runs, watch_blocks
 
 ROOT = Path(__file__).parents[3]
@@ -54,6 +55,12 @@ def test_run_prints_the_ranking_and_writes_everything(command):
     assert written >= {"summary.csv", "curves.parquet", "manifest.json", "report.html", "figures"}
     assert sorted(os.listdir()) == ["race.toml", "results"]
     assert sims.load("results/race").manifest["seed"] == 3
+
+
+def test_a_narrow_terminal_breaks_no_name_within_a_word(monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "40")
+    show_table(["a", "b", "c"], [["InformationDirected", "long " * 9, "1" * 9]], ["c"])
+    assert "InformationDirected" in capsys.readouterr().out
 
 
 def test_running_again_reuses_runs_and_loses_nothing(command, no_figures, monkeypatch):

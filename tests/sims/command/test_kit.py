@@ -7,6 +7,7 @@ import pytest
 import bandits
 import sims
 from sims.command import main, names
+from sims.command.lists import split
 from sims.command.overwrite import check_replaceable, replacing
 from sims.tables import ReadOptions
 
@@ -42,7 +43,7 @@ def test_bad_names(text, message):
 
 
 def test_lists_of_names_take_commas():
-    assert names.split(["A,B(x=1,y=C(2,3))", "D"]) == ["A", "B(x=1,y=C(2,3))", "D"]
+    assert split(["A,B(x=1,y=C(2,3))", "D"]) == ["A", "B(x=1,y=C(2,3))", "D"]
 
 
 def test_only_an_unchanged_output_is_replaced(tmp_path):
