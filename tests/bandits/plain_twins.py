@@ -131,7 +131,8 @@ def gaps_and_gains(a, b, points):
     """Russo and Van Roy's algorithm 2, on an even grid."""
     arms, x = len(a), (np.arange(points) + 0.5) / points
     logs, other_logs = np.log(x), np.log(1 - x)
-    mass, below, moment = np.zeros((3, arms, points))
+    mass, below = np.zeros((arms, points)), np.zeros((arms, points))
+    moment = np.zeros((arms, points))
     all_below = np.ones(points)
     for i in range(arms):
         scale = math.lgamma(a[i] + b[i]) - math.lgamma(a[i]) - math.lgamma(b[i])
