@@ -1,7 +1,6 @@
 """Fit a policy, and the policies that it holds, to a setting; or say why it cannot play there."""
 
 import dataclasses
-import math
 from typing import TypeVar
 
 from bandits.policies.bases.adapters import InTurn, Rescaled
@@ -110,7 +109,7 @@ def fit_rewards(policy: Player, setting: Setting) -> None:
         raise InputError(f"{name} counts failures, so it needs Bernoulli rewards, not {law.label}")
     if needs == "any" or (law.low, law.high) == (0, 1):
         return
-    if math.isfinite(law.high - law.low):
+    if law.is_bounded:
         record.offset, record.factor = law.low, 1 / (law.high - law.low)
         setting.told["range"] = f"rewards in [{law.low:g}, {law.high:g}]"
     elif needs != "unit" and law.noise is not None:

@@ -1,7 +1,6 @@
 """What a policy may ask about its problem before a run, and the record of what it asked."""
 
 import dataclasses
-import math
 from typing import Any, ClassVar
 
 import sims
@@ -63,7 +62,7 @@ class Setting(sims.Setting):
     def family(self) -> Family:
         """That of the rewards as a policy sees them, if it needs an "exponential family"."""
         law = self.rewards
-        if math.isfinite(law.high - law.low):
+        if law.is_bounded:
             return BernoulliFamily()
         if law.noise is not None:
             return GaussianFamily(0.5)

@@ -37,7 +37,7 @@ class InformationDirected(Policy):
     needs_rewards = "sub-gaussian"
 
     def bind(self, setting: Setting) -> Policy:
-        is_bounded = math.isfinite(setting.rewards.high - setting.rewards.low)
+        is_bounded = setting.rewards.is_bounded
         beliefs = (
             Thompson(prior=self.prior or (1, 1)) if is_bounded else GaussianThompson(1, self.prior)
         )

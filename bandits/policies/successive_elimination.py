@@ -41,8 +41,9 @@ class SuccessiveElimination(Policy):
 
     def bind(self, setting: Setting) -> Policy:
         level = math.log(4 * setting.tell("arms")) - math.log(told_delta(setting, self.delta))
-        is_bounded = math.isfinite(setting.rewards.high - setting.rewards.low)
-        return self.having(level=level, is_bounded=is_bounded and not setting.is_held)
+        return self.having(
+            level=level, is_bounded=setting.rewards.is_bounded and not setting.is_held
+        )
 
     def start(self, arms: int) -> Rounds:
         return Rounds(Contest(new_tallies(arms), first_numbers(arms), arms))

@@ -60,6 +60,10 @@ class Rewards(Component):
     def high(self) -> float:
         return float(self.bounds[1])
 
+    @property
+    def is_bounded(self) -> bool:
+        return math.isfinite(self.high - self.low)
+
     def draw(self, mean: float, rng: Generator) -> float:
         raise PluginError("a reward law needs a draw method")
 

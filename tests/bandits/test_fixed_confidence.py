@@ -134,6 +134,28 @@ def test_the_pulls_have_the_law_of_a_plain_twin(policy, twin, means, runs):
     assert (abs(result.charts["y"] - shares.mean(axis=0)) < 5 * stats.sem(shares)).all()
 
 
+@pytest.mark.parametrize("cap", [151, 400, 10**6])
+def test_lucb_ends_with_the_same_pulls_whether_or_not_it_puts_some_off(cap):
+    problem = bandits.FixedConfidence(bandits.BoundedArms([0.1, 0.9, 0.5, 0.4]), 0.5)
+    policy, rng = problem.bind(bandits.LUCB(), cap).policy, np.random.default_rng(0)
+
+    def play(rewards, most):
+        state, pulls, longest = policy.start(4), np.zeros(4, int), 0
+        while pulls.sum() < cap and not policy.is_sure(state):
+            arm, run, _ = policy.plan(state, pulls.sum(), min(most, cap - pulls.sum()), rng)
+            policy.learn(state, arm, run, rewards[pulls[arm] :, arm][:run].sum(), 0.0, rng)
+            pulls[arm], longest = pulls[arm] + run, max(longest, run)
+        return pulls.tolist(), longest
+
+    for _ in range(8):
+        # The means move, so that leaders meet the worst and the best of luck.
+        means = np.repeat([rng.choice([0.02, 0.5, 0.98], 4), [0.02, 0.98, 0.5, 0.4]], [40, 9000], 0)
+        rewards = means + rng.uniform(-0.02, 0.02, means.shape)
+        (quick, longest), (plain, _) = play(rewards, cap), play(rewards, 1)
+        assert quick == plain
+    assert longest > 1
+
+
 @pytest.mark.parametrize("policy", [*SEARCHES, bandits.EpsilonGreedy(1)], ids=name)
 def test_errors_stay_under_delta_where_arms_are_close(policy):
     problem = bandits.FixedConfidence(bandits.BernoulliArms([0.5, 0.56, 0.5]), delta=0.3)
