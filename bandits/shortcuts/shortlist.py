@@ -16,14 +16,7 @@ import numpy as np
 from bandits.shortcuts.formulas import Index
 from sims import Floats, Ints, State
 from sims.compiling.primitives import is_compiled
-from sims.numerics.maxima import (
-    LANES,
-    at_least,
-    count_at_least,
-    largest,
-    lowest_bit,
-    with_padding,
-)
+from sims.numerics.maxima import LANES, at_least, count_at_least, largest, lowest_bit, with_padding
 
 FOREVER = 2**61
 PULLS, MEAN, VARIANCE, VALUE = range(4)
@@ -90,13 +83,14 @@ class Shortlist(State):
         self, policy: Index, arm: int, place: int, pulls: float, mean: float, variance: float
     ) -> bool:
         """Record an arm's statistics. Says whether it was at ``place`` in the innermost list."""
-        start = self.inner
-        is_there = 0 <= place < self.count() and self.arm(place) == arm
-        if not is_there:
-            start, place = 0, arm
-            for level in range(1, self.inner + 1):
-                self.marks[level, _EXPIRY], self.marks[level, _COUNT] = -1, 0
+        start, is_there = self.inner, 0 <= place < self.count() and self.arm(place) == arm
         value = policy.index(pulls, mean, variance, 1.0) if policy.ignores_t else 0.0
+        if not is_there:
+            start, place = self._find(arm)
+            if start < self.inner and not (
+                policy.ignores_t and value <= self.levels[start + 1, _FLOOR]
+            ):
+                self.drop_lists(start + 1)
         for level in range(start, -1, -1):
             row = self.copies[level]
             row[PULLS, place], row[MEAN, place], row[VARIANCE, place] = pulls, mean, variance
@@ -104,6 +98,11 @@ class Shortlist(State):
                 row[VALUE, place] = value
             place = self.links[level, _OUTER_PLACE, place]
         return is_there
+
+    def drop_lists(self, outermost: int) -> None:
+        """Have this list, and those inside it, refilled before the next search."""
+        for level in range(outermost, self.inner + 1):
+            self.marks[level, _EXPIRY], self.marks[level, _COUNT] = -1, 0
 
     def evaluate(self, policy: Index, level: int, t: int) -> None:
         """Put each member's index at time ``t`` in its list's values."""
@@ -123,8 +122,43 @@ class Shortlist(State):
                 if best > self.floor() or self.count() == self.marks[0, _COUNT]:
                     return best
             if policy.rises_with_t:
-                for level in range(self._outermost_spent(t, has_expired), self.inner + 1):
-                    self._refill(policy, level, t)
+                self._refill_spent(policy, t, has_expired, 1)
+
+    def holds_highest(self, policy: Index, t: int, plays: int) -> bool:
+        """Whether the innermost list, which is left evaluated, has the ``plays`` highest arms."""
+        if not (self.inner and plays < self.marks[self.inner, _SIZE]):
+            return False
+        for _ in range(2):
+            has_expired = t > self.expiry()
+            if not has_expired:
+                self.evaluate(policy, self.inner, t)
+                above_floor = self.floor() + 1e-15 * max(abs(self.floor()), 1.0)
+                has_all = self.count() == self.marks[0, _COUNT]
+                if has_all or count_at_least(self.values(), self.count(), above_floor) >= plays:
+                    return True
+            if policy.rises_with_t:
+                self._refill_spent(policy, t, has_expired, plays)
+        return False
+
+    def _find(self, arm: int) -> tuple[int, int]:
+        """The innermost of the lists that hold this arm, and its place there."""
+        place = arm
+        for level in range(1, self.inner + 1):
+            low, left = 0, self.marks[level, _COUNT]
+            while left > 1:
+                half = left // 2
+                low, left = (
+                    low + half * int(self.links[level, _ARM, low + half] <= arm),
+                    left - half,
+                )
+            if not left or self.links[level, _ARM, low] != arm:
+                return level - 1, place
+            place = low
+        return self.inner, place
+
+    def _refill_spent(self, policy: Index, t: int, has_expired: bool, plays: int) -> None:
+        for level in range(self._outermost_spent(t, has_expired), self.inner + 1):
+            self._refill(policy, level, t, plays)
 
     def _outermost_spent(self, t: int, has_expired: bool) -> int:
         """The list whose own expiry or floor ended the innermost. Its window is adjusted."""
@@ -143,14 +177,14 @@ class Shortlist(State):
             marks[_WINDOW] = 2 * marks[_WINDOW] + 1
         return level
 
-    def _refill(self, policy: Index, level: int, t: int) -> None:
+    def _refill(self, policy: Index, level: int, t: int, plays: int) -> None:
         marks, outer = self.marks[level], self.marks[level - 1]
         marks[_FILLED_AT] = t
         marks[_EXPIRY] = FOREVER if policy.ignores_t else min(t + marks[_WINDOW], outer[_EXPIRY])
         self.evaluate(policy, level - 1, marks[_EXPIRY])
         source, row, links = self.copies[level - 1], self.copies[level], self.links[level]
         bounds, count, kept = source[VALUE], outer[_COUNT], 0
-        bar = self._bar(level, bounds, count)
+        bar = self._bar(level, bounds, count, plays)
         self.levels[level, _FLOOR] = max(
             largest(bounds, count, bar), self.levels[level - 1, _FLOOR]
         )
@@ -166,9 +200,11 @@ class Shortlist(State):
                 row[statistic, place] = source[statistic, origin]
         marks[_COUNT] = kept
 
-    def _bar(self, level: int, bounds: Floats, count: int) -> float:
+    def _bar(self, level: int, bounds: Floats, count: int, plays: int) -> float:
         """A bound that about as many arms reach as the list should hold."""
         top, size = largest(bounds, count), self.marks[level, _SIZE]
+        for _ in range(plays - 1):  # the arms that are always pulled may be far above the rest
+            top = largest(bounds, count, top)
         if math.isinf(top):  # no margin leads down from it
             return top
         useful = min(self.levels[level - 1, _FLOOR], top)

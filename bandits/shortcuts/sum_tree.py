@@ -41,9 +41,9 @@ class SumTree(State):
         node, leaves = 1, len(self.sums) // 2
         while node < leaves:
             left = self.sums[2 * node]
-            goes_right = int(mass >= left) & int(self.sums[2 * node + 1] > 0)
-            mass -= left * goes_right
-            node = 2 * node + goes_right
+            node *= 2
+            if mass >= left and self.sums[node + 1] > 0:
+                mass, node = mass - left, node + 1
         return node - leaves
 
 

@@ -12,6 +12,8 @@ A clear leader is treated the same way from the other side, with a chance that b
 under the bar for a whole window of pulls. A round with no candidate is then the leader's, and all
 such rounds up to the next candidate are pulled at once.
 
+With several plays, the bar is one that the last of the winning draws usually clears.
+
 The bar depends only on the past and changes only at times fixed beforehand, so it sets the cost
 and never the law.
 """
@@ -25,6 +27,7 @@ from numpy.random import Generator
 from bandits.shortcuts.formulas import Posterior
 from bandits.shortcuts.sum_tree import SumTree, new_sum_tree
 from sims import Floats, Ints, State, compile_options
+from sims.numerics.maxima import largest, pick, with_padding
 
 _CONTENDER = 0.3  # with a higher chance than this, a plain draw is cheaper
 
@@ -61,6 +64,47 @@ class Thinning(State):
                 self.clock -= quiet * rate
                 return self.leader, quiet
         return self._round(policy, rng), 1
+
+    def choose_several(self, policy: Posterior, chosen: Ints, rng: Generator) -> None:
+        """Fill ``chosen`` with the arms whose draws are highest."""
+        if self.rewards >= self.end or self.leader >= 0:
+            self._bar_at_lowest_win(policy, self.rewards)
+            self.lowest_win, self.clock = math.inf, rng.standard_exponential()
+        arms, draws = np.empty(self.arms, np.int64), np.empty(with_padding(self.arms))
+        count, cleared = self.contender_count, 0
+        for place in range(count):
+            arms[place] = arm = self.contenders[place]
+            is_new = self.pulls[arm] < policy.pulls_needed
+            draws[place] = (
+                math.inf if is_new else policy.draw(self.pulls[arm], self.totals[arm], rng)
+            )
+            cleared += int(draws[place] > self.bar)
+        rate, previous = self.hazards.total(), -1
+        while self.clock < rate:
+            arm = self.hazards.find(self.clock)
+            self.clock += rng.standard_exponential()
+            if arm != previous:
+                arms[count], draws[count], previous = (
+                    arm,
+                    self._draw_past_bar(policy, arm, rng),
+                    arm,
+                )
+                has_cleared = int(draws[count] > -math.inf)
+                count, cleared = count + has_cleared, cleared + has_cleared
+        self.clock -= rate
+        if cleared < len(chosen):
+            passed, candidates = self.contender_count, count  # these are in order of number
+            for arm in range(self.arms):
+                if passed < candidates and arms[passed] == arm:
+                    passed += 1
+                elif self.chances[arm] < 1:
+                    arms[count], draws[count] = arm, self._draw_short_of_bar(policy, arm, rng)
+                    count += 1
+        for turn in range(len(chosen)):
+            best = largest(draws, count)
+            place, _ = pick(draws, count, best, rng)
+            chosen[turn], draws[place] = arms[place], -math.inf
+            self.lowest_win = min(self.lowest_win, best)
 
     def learn(self, policy: Posterior, arm: int, pulls: int, total: float) -> None:
         self.pulls[arm] += pulls
@@ -170,11 +214,14 @@ class Thinning(State):
             self.stride *= 0.6 if self.false_alarms > self.arms else 1.3
             self.stride = min(self.stride, 0.5)
         if not (policy.skips and self._bar_under_leader(policy, t)):
-            self.leader, self.bar = -1, self.lowest_win
-            self._classify_all(policy)
-            self.end = t + min(t + 16, max(self.arms, t // 8, 32))
+            self._bar_at_lowest_win(policy, t)
         self.lowest_win = self.bar if self.leader >= 0 else math.inf
         self.false_alarms = 0
+
+    def _bar_at_lowest_win(self, policy: Posterior, t: int) -> None:
+        self.leader, self.bar = -1, self.lowest_win
+        self._classify_all(policy)
+        self.end = t + min(t + 16, max(self.arms, t // 8, 32))
 
     def _classify_all(self, policy: Posterior) -> None:
         self.contender_count = 0

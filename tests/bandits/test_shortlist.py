@@ -185,3 +185,27 @@ def test_a_skipped_arm_would_lead_throughout_with_the_worst_luck(exploration):
         pulls[arm], wins[arm] = pulls[arm] + len(rewards), wins[arm] + rewards.sum()
         skips += run > 1
     assert skips > 10
+
+
+@pytest.mark.parametrize(
+    "policy", [Shortlisted(0.05), Timeless(0.0)], ids=["rises with t", "ignores t"]
+)
+@pytest.mark.parametrize("arms", [40, 300])
+def test_the_highest_arms_are_found_whichever_arms_have_been_pulled(policy, arms):
+    rng, means = np.random.default_rng(0), np.linspace(0.3, 0.7, arms)
+    state, chosen = policy.start(arms), np.zeros(3, np.int64)
+    pulls, totals, squares = np.zeros((3, arms))
+    waiting = list(range(arms))
+    for _ in range(600):
+        for arm in waiting:
+            reward = rng.normal(means[arm], 0.3)
+            policy.learn(state, arm, 1, reward, reward**2, rng)
+            pulls[arm], totals[arm] = pulls[arm] + 1, totals[arm] + reward
+            squares[arm] += reward**2
+        t, rates = int(pulls.sum()), totals / pulls
+        level = policy.exploration * math.log(t) / pulls
+        indices = rates + np.sqrt(2 * abs(squares / pulls - rates**2) * level) + 3 * level
+        policy.choose_several(state, t, chosen, rng)
+        assert chosen.tolist() == np.argsort(-indices)[:3].tolist()
+        assert policy.plan(state, t, 1, rng)[0] == chosen[0]
+        waiting = [*chosen[rng.random(3) < 0.7], rng.integers(arms)]

@@ -40,7 +40,7 @@ def test_policies_against_their_own_plain_loops(race, policy, twin, horizon, run
     ("policy", "twin", "runs", "timed", "target"),
     [
         ("SuccessiveElimination", plain_twins.successive_elimination, 1000, 1000, 2),
-        ("LUCB", plain_twins.lucb, 1000, 1000, 1),
+        ("LUCB", plain_twins.lucb, 1000, 1000, 2),
         ("TopTwoThompson", plain_twins.top_two_thompson, 30, 3, 2),
         ("TrackAndStop", plain_twins.track_and_stop, 100, 5, 2),
     ],
@@ -72,5 +72,5 @@ def test_several_plays(race):
     simulate = ours(bandits.MultiplePlays(bandits.BernoulliArms(TEN)), bandits.Thompson(), 10**5, 3)
     theirs = loop(plain_twins.several_thompson, TEN, 10**5, 3)
     race(
-        "Thompson, 2 plays of 10 arms, 3 runs of 1e5 rounds", simulate, "its plain loop", theirs, 1
+        "Thompson, 2 plays of 10 arms, 3 runs of 1e5 rounds", simulate, "its plain loop", theirs, 2
     )

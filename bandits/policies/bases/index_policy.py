@@ -8,10 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from bandits.policies.bases.chances import (
-    on_the_highest,
-    untried_first,
-)
+from bandits.policies.bases.chances import on_the_highest, untried_first
 from bandits.policies.bases.tallies import Tallies, new_tallies
 from bandits.policies.bases.untried import Untried, new_untried
 from bandits.protocol import Plan, Policy
@@ -139,6 +136,7 @@ class IndexPolicy(Promising, Policy):
         """Never choose this arm again. Its index must be -inf at a mean of -inf."""
         if state.tallies.pulls[arm] == 0:
             state.untried.remove(arm)
+        state.lead.lists.drop_lists(1)
         state.lead.lists.write(self, arm, -1, 1.0, -math.inf, 0.0)
         state.lead.until = -1
 
@@ -180,9 +178,16 @@ class IndexPolicy(Promising, Policy):
         return on_the_highest(chances, offered)
 
     def choose_several(self, state: IndexState, t: int, chosen: Ints, rng: Generator) -> None:
-        rows, arms = state.lead.lists.copies[0], len(state.squares)
-        if not self.ignores_t and not state.untried.left:
-            self._indices(rows[PULLS], rows[MEAN], rows[VARIANCE], float(t), rows[VALUE], arms)
+        lists, state.lead.until = state.lead.lists, -1
+        if not state.untried.left and lists.holds_highest(self, t, len(chosen)):
+            indices = lists.values()[: with_padding(lists.count())]
+            take_highest(indices.copy() if self.ignores_t else indices, lists.count(), chosen, rng)
+            for turn in range(len(chosen)):
+                chosen[turn] = lists.arm(chosen[turn])
+            return
+        rows, arms = lists.copies[0], len(state.squares)
+        if not state.untried.left:
+            lists.evaluate(self, 0, t)
         indices = np.empty(with_padding(arms))
         for arm in range(arms):
             indices[arm] = rows[VALUE, arm]

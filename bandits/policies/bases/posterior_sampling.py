@@ -4,18 +4,14 @@ import math
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-import numpy as np
 from numpy.random import Generator
 
-from bandits.policies.bases.chances import (
-    untried_first,
-)
+from bandits.policies.bases.chances import untried_first
 from bandits.policies.bases.untried import Untried, new_untried
 from bandits.protocol import Plan, Policy
 from bandits.shortcuts.quadrature import chances_of_highest, new_normals
 from bandits.shortcuts.thinning import Thinning, new_thinning
 from sims import Flags, Floats, Ints, State
-from sims.numerics.maxima import take_highest, with_padding
 
 _POSTERIOR = ("draw", "log_kernel", "log_normaliser", "log_slope", "centre_and_spread")
 
@@ -122,12 +118,7 @@ class PosteriorSampling(Policy):
         return chosen
 
     def choose_several(self, state: Beliefs, t: int, chosen: Ints, rng: Generator) -> None:
-        pulls, totals = state.thinning.pulls, state.thinning.totals
-        draws = np.empty(with_padding(len(pulls)))
-        for arm in range(len(pulls)):
-            is_new = pulls[arm] < self.pulls_needed
-            draws[arm] = math.inf if is_new else self.draw(pulls[arm], totals[arm], rng)
-        take_highest(draws, len(pulls), chosen, rng)
+        state.thinning.choose_several(self, chosen, rng)
 
     def carry_over(self, old: Beliefs, new: Beliefs, arms: Ints) -> None:
         for place, arm in reversed(list(enumerate(arms))):
