@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 import numpy as np
 
 from bandits.contextual.adapters import Blind, keeps_turns
+from bandits.contextual.loop import LEAST_CHANCE
 from bandits.contextual.protocol import MOST_FEATURES, Context
 from bandits.foreign import as_policy
 from bandits.problems.rewards import Rewards
@@ -99,7 +100,8 @@ class Live:
         self._chances: dict[Any, Awaited] | None = None  # of awaited choices
         if ready.weighs_rewards:
             self._chances = collections.defaultdict(_awaiting)
-        self._is_shown = terms.features + terms.arm_features > 0  # or the last offer was limited
+        # Whether each choice must fill in the context. It must after a limited offer too.
+        self._is_shown = terms.features + terms.arm_features > 0
         self.pulls, self._last, self._awaited, self._is_contextual = 0, -1, 0, inner is None
         self._last_round: Context | None = None
         _ = self._steps.plan if self._draws_arms else self._steps.choose, self._steps.learn
@@ -191,7 +193,7 @@ class Live:
         with self._lock:
             chances = self._probabilities(context, among, arm_features)
             arm = self.choose(context, among=among, arm_features=arm_features)
-            return arm, max(float(chances[self._last]), 1e-12)
+            return arm, max(float(chances[self._last]), LEAST_CHANCE)
 
     def add_arm(self, arm: Any, prior: tuple[float, int] | None = None) -> None:
         """Bring in an arm that the policy knows nothing of, or only a ``prior`` (mean, pulls)."""

@@ -4,9 +4,14 @@ import math
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from numpy.random import Generator
+
 from bandits.contextual.pending import Pending, Timing, new_pending
 from bandits.contextual.protocol import Context, ContextualPolicy
 from sims import Component, Floats, PluginError, Run, borrowed
+from sims.numerics.draws import draw_weighted
+
+LEAST_CHANCE = 1e-12
 
 
 class Source(Protocol):
@@ -60,9 +65,7 @@ def _play(
         run.tick(t)
         source.reveal(world, t, context, run)
         if policy.weighs_rewards or feedback.keeps_log:
-            chances = policy.choice_probabilities(state, context, t)
-            arm = checked_choice(policy.choose(state, context, t, run.rng), context)
-            context.probability = checked_chance(chances, context, arm)
+            arm, context.probability = choice_and_chance(policy, state, context, t, run.rng)
         else:
             arm = checked_choice(policy.choose(state, context, t, run.rng), context)
 
@@ -91,12 +94,19 @@ def checked_choice(arm: int, context: Context) -> int:
     return arm
 
 
-def checked_chance(chances: Floats, context: Context, arm: int) -> float:
-    """The chosen arm's probability. One that was rounded to 0 becomes the least that is told."""
+def choice_and_chance(
+    policy: ContextualPolicy, state: Any, context: Context, t: int, rng: Generator
+) -> tuple[int, float]:
+    """An arm and its probability, which is at least ``LEAST_CHANCE`` so that it can divide."""
+    chances = policy.choice_probabilities(state, context, t)
+    check_chances(chances, context)
+    if policy._draws_from_probabilities:
+        arm = draw_weighted(chances, rng)
+    else:
+        arm = checked_choice(policy.choose(state, context, t, rng), context)
     if not 0 <= arm < len(context.offered):
         raise PluginError("the policy chose arm {}; the arms are 0 to {}", arm, len(chances) - 1)
-    check_chances(chances, context)
-    return max(chances[arm], 1e-12)
+    return arm, max(chances[arm], LEAST_CHANCE)
 
 
 def check_chances(chances: Floats, context: Context) -> None:

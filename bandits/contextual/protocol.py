@@ -60,6 +60,10 @@ class ContextualPolicy(Player):
         """Each arm's probability of being chosen."""
         raise PluginError("this policy does not state its probabilities")
 
+    @property
+    def _draws_from_probabilities(self) -> bool:
+        return type(self).choose is ContextualPolicy.choose
+
     def _learn(self, state: Any, context: Context, arm: int, reward: float, rng: Generator) -> None:
         """What the loop calls, since a context-free policy may draw as it learns."""
         self.update(state, context, arm, reward)

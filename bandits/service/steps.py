@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bandits.contextual.adapters import Blind
-from bandits.contextual.loop import check_chances, checked_chance, checked_choice
+from bandits.contextual.loop import check_chances, checked_choice, choice_and_chance
 from bandits.contextual.protocol import Context, ContextualPolicy, new_context
 from sims import Floats, Ints, State
 from sims.compiling.handles import held, hold
@@ -121,9 +121,7 @@ def _choose(policy: ContextualPolicy, handle: Any, is_limited: bool) -> tuple[in
     context = play.context
     context.is_limited = is_limited
     if policy.weighs_rewards:
-        chances = policy.choice_probabilities(play.state, context, play.t)
-        arm = checked_choice(policy.choose(play.state, context, play.t, play.rng), context)
-        return arm, checked_chance(chances, context, arm)
+        return choice_and_chance(policy, play.state, context, play.t, play.rng)
     return checked_choice(policy.choose(play.state, context, play.t, play.rng), context), 1.0
 
 

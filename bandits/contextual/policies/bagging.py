@@ -10,7 +10,7 @@ from bandits.contextual.policies.bases import OnAnyModel
 from bandits.contextual.protocol import Context, ContextualPolicy
 from bandits.policies.bases.chances import normalised, on_the_highest, untried_first
 from bandits.setting import Setting
-from sims import Floats, Ints, State
+from sims import Floats, Ints, State, borrowed
 from sims.numerics.draws import draw_below, draw_weighted
 from sims.numerics.vectors import add
 
@@ -54,7 +54,7 @@ class Bagging(OnAnyModel):
             state.word = state.word * _MULTIPLIER % _MODULUS
             times = _poisson(state.word / _MODULUS)
             if times:
-                self.model.learn(state.fits[copy], context, arm, reward, float(times))
+                self._learn_in(state.fits[copy], context, arm, reward, times)
                 state.pulls[copy, arm] += times
 
     def choice_probabilities(self, state: Bag, context: Context, t: int) -> Floats:
@@ -67,6 +67,9 @@ class Bagging(OnAnyModel):
         new.pulls[:, : len(arms)], new.word = old.pulls[:, arms], old.word
         for before, after in zip(old.fits, new.fits, strict=True):
             self.model.carry_over(before, after, arms)
+
+    def _learn_in(self, fit: Any, context: Context, arm: int, reward: float, times: int) -> None:
+        self.model.learn(borrowed(fit), context, arm, reward, float(times))
 
     def _votes(self, state: Bag, copy: int, context: Context) -> Floats:
         votes, has_untried = untried_first(state.pulls[copy], context.offered)

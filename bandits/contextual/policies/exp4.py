@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from bandits.contextual.models.base import check_sizes
-from bandits.contextual.protocol import Context, ContextualPolicy
-from bandits.policies.bases.chances import by_exponentials, count_of
+from bandits.contextual.protocol import Context, ContextualPolicy, new_context
+from bandits.policies.bases.chances import count_of, normalised
 from bandits.setting import Setting
 from sims import (
     Count,
-    Flags,
     Floats,
     InputError,
     Ints,
@@ -21,18 +20,25 @@ from sims import (
     Whole,
     derived,
 )
+from sims.numerics.exponentials import exponential_weights
+from sims.numerics.memory import zeros
 from sims.numerics.padded import mix_rows, padded
 from sims.numerics.selection import first_numbers
-from sims.numerics.vectors import add_scaled
+from sims.numerics.vectors import add_scaled, dot
 
 
 @dataclass
 class Trust(State):
     log_weights: Floats
-    advice: Floats  # experts by arms
-    everyone: Flags
-    scores: Floats  # of the random rules
+    weights: Floats
+    ones: Floats
+    advice: Floats  # arms by experts
+    advised: Context  # the one that ``advice`` is for
+    scores: Floats  # of the random rules, for one arm
+    best_scores: Floats
+    backed: Ints  # each rule's arm
     rows: Ints
+    shift: float = 0.0  # of the log weights
 
 
 @dataclass(frozen=True)
@@ -54,8 +60,8 @@ class Exp4(ContextualPolicy):
     seed: Whole = field(default=0, repr=False)
     count: int = derived()
     rate: float = derived()
-    rules: Floats = derived()  # for each feature, a padded row of experts by arms
-    arm_rules: Floats = derived()  # by expert and arm feature
+    rules: Floats = derived()  # by arm, feature and expert, padded
+    arm_rules: Floats = derived()  # by arm feature and expert
 
     needs_rewards = "unit"
     weighs_rewards = True
@@ -79,61 +85,97 @@ class Exp4(ContextualPolicy):
             count=count,
             rate=self.learning_rate
             or math.sqrt(2 * math.log(count) / (arms * setting.tell("horizon"))),
-            rules=rng.normal(size=(features, padded(drawn * arms))),
-            arm_rules=rng.normal(size=(drawn, setting.arm_features)),
+            rules=rng.normal(size=(arms, features, padded(drawn))),
+            arm_rules=rng.normal(size=(setting.arm_features, drawn)),
         )
 
     def start(self, arms: int, features: int) -> Trust:
-        everyone = np.ones(self.count, np.bool_)
-        scores, rows = np.zeros(self.rules.shape[1]), first_numbers(features)
-        return Trust(np.zeros(self.count), np.zeros((self.count, arms)), everyone, scores, rows)
+        count, advised = self.count, new_context(arms, features, len(self.arm_rules))
+        advised.offered[:] = False  # as in no round
+        weights = np.zeros(count), np.zeros(count), np.ones(count)
+        return Trust(
+            weights[0],
+            weights[1],
+            weights[2],
+            np.zeros((arms, count)),
+            advised,
+            zeros(self.rules.shape[2]),
+            np.zeros(count),
+            np.zeros(count, np.int64),
+            first_numbers(features),
+        )
 
     def choice_probabilities(self, state: Trust, context: Context, t: int) -> Floats:
         self._take_advice(state, context, 0)
-        weights, arms = by_exponentials(state.log_weights, state.everyone), len(context.offered)
-        chances = np.zeros(arms)
-        for expert in range(self.count):
-            add_scaled(weights[expert], state.advice, expert * arms, chances, 0, arms)
-        return chances
+        weights, chances = state.weights, np.zeros(len(context.offered))
+        state.shift = exponential_weights(weights, state.log_weights, 1.0, state.ones, state.shift)
+        for arm in range(len(chances)):
+            chances[arm] = dot(weights, state.advice[arm])
+        return normalised(chances)
 
     def update(self, state: Trust, context: Context, arm: int, reward: float) -> None:
         if reward < 1:
             self._take_advice(state, context, arm)
             step = self.rate * (1 - reward) / context.probability
-            for expert in range(self.count):
-                state.log_weights[expert] -= step * state.advice[expert, arm]
+            add_scaled(-step, state.advice, arm * self.count, state.log_weights, 0, self.count)
 
     def _take_advice(self, state: Trust, context: Context, arm: int) -> None:
         advice, features = state.advice, context.features
-        check_sizes(context, advice.shape[1], len(self.rules), self.arm_rules.shape[1], arm)
+        check_sizes(context, len(advice), len(state.rows), len(self.arm_rules), arm)
         if self.asks:
-            advice[:] = self.experts(features)  # type: ignore[operator]
-            for row in advice:
-                _restrict(row, context)
-        else:
-            mix_rows(features, state.rows, len(features), self.rules, 0, state.scores)
+            table = self.experts(features)  # type: ignore[operator]
+            if len(table) != self.count:
+                raise PluginError("Exp4 should get advice from the same experts in every round")
             for expert in range(self.count):
-                self._back_one_arm(state, expert, context)
+                _restrict(table[expert], context, advice[:, expert])
+        elif _copy_if_new(state.advised, context):
+            self._back_best_arms(state, context)
 
-    def _back_one_arm(self, state: Trust, expert: int, context: Context) -> None:
-        best, backed, arms = -math.inf, 0, len(context.offered)
+    def _back_best_arms(self, state: Trust, context: Context) -> None:
+        """Each rule backs the first of its highest arms."""
+        count, (arms, features, width) = self.count, self.rules.shape
+        scores, best, backed = state.scores, state.best_scores, state.backed
+        for expert in range(count):
+            best[expert] = -math.inf
         for arm in range(arms):
-            score = state.scores[expert * arms + arm] if context.offered[arm] else -math.inf
-            for k in range(self.arm_rules.shape[1]):
-                score += self.arm_rules[expert, k] * context.arm_features[arm, k]
-            state.advice[expert, arm] = 0.0
-            best, backed = max(best, score), arm if score > best else backed
-        state.advice[expert, backed] = 1.0
+            if context.offered[arm]:
+                start = arm * features * width
+                mix_rows(context.features, state.rows, features, self.rules, start, scores)
+                for k, value in enumerate(context.arm_features[arm]):
+                    add_scaled(value, self.arm_rules, k * count, scores, 0, count)
+                for expert in range(count):  # with no branch, so that it vectorises
+                    score, top, other = scores[expert], best[expert], backed[expert]
+                    backed[expert] = other ^ ((other ^ arm) & -int(score > top))
+                    best[expert] = score if score > top else top
+        for arm in range(arms):
+            advice = state.advice[arm]
+            for expert in range(count):
+                advice[expert] = backed[expert] == arm
 
 
-def _restrict(row: Floats, context: Context) -> None:
+def _copy_if_new(kept: Context, context: Context) -> bool:
+    """Make ``kept`` the same as ``context``, and say whether it differed."""
+    differs = False
+    for k in range(len(kept.features)):
+        differs |= kept.features[k] != context.features[k]
+        kept.features[k] = context.features[k]
+    for arm in range(len(kept.offered)):
+        differs |= kept.offered[arm] != context.offered[arm]
+        kept.offered[arm] = context.offered[arm]
+        for k in range(kept.arm_features.shape[1]):
+            differs |= kept.arm_features[arm, k] != context.arm_features[arm, k]
+            kept.arm_features[arm, k] = context.arm_features[arm, k]
+    return differs
+
+
+def _restrict(given: Any, context: Context, advice: Floats) -> None:
     """Keep an expert's advice to the arms on offer. One who backs none of them backs all."""
     total = kept = 0.0
-    for arm in range(len(row)):
-        total += row[arm] if row[arm] >= 0 else math.nan
-        row[arm] *= context.offered[arm]
-        kept += row[arm]
+    for arm in range(len(advice) if len(given) == len(advice) else 0):
+        total += given[arm] if given[arm] >= 0 else math.nan
+        kept += given[arm] * context.offered[arm]
     if not abs(total - 1) < 1e-6:
-        raise PluginError("each expert of Exp4 should give probabilities that sum to 1")
-    for arm in range(len(row)):
-        row[arm] = row[arm] / kept if kept else context.offered[arm] / count_of(context.offered)
+        raise PluginError("each expert of Exp4 should give the arms probabilities that sum to 1")
+    for arm in range(len(advice)):
+        share = given[arm] / kept if kept else 1 / count_of(context.offered)
+        advice[arm] = share * context.offered[arm]

@@ -117,6 +117,26 @@ def test_exp4_weighs_a_late_reward_by_the_probability_of_its_time():
             losses += advice(x)[:, arm] * (1 - reward) / chance
 
 
+def test_each_random_rule_of_exp4_backs_its_highest_arm_on_offer():
+    problem, rng = bandits.LogisticArms(3, 2, arm_features=2), np.random.default_rng(0)
+    policy = problem.bind(bandits.Exp4(9, 0.3), 100).policy
+    state, losses = policy.start(3, 2), np.zeros(9)
+    context = bandits.Context(np.zeros(2), np.zeros((3, 2)), np.ones(3, bool))  # all arms tie
+    for t in range(100):
+        scores = (context.features @ policy.rules)[:, :9]
+        scores += context.arm_features @ policy.arm_rules
+        backs = np.eye(3)[:, np.where(context.offered[:, None], scores, -np.inf).argmax(axis=0)]
+        chances = backs @ special.softmax(-0.3 * losses)
+        np.testing.assert_allclose(policy.choice_probabilities(state, context, t), chances)
+        context.probability = chances[arm := rng.choice(3, p=chances)]
+        policy.update(state, context, arm, 0.5)
+        losses += backs[arm] * 0.5 / context.probability
+        if t % 3 == 2:  # each part of the context changes alone
+            context.offered[:] = rng.permutation([True, True, t % 2])
+        else:
+            (context.features, context.arm_features[rng.integers(3)])[t % 3][:] = rng.normal(size=2)
+
+
 class Remembers(bandits.ContextualPolicy):
     """Nearest neighbour. It keeps the arrays that it is shown, and writes on them."""
 
