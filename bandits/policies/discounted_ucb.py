@@ -10,11 +10,14 @@ from bandits.protocol import Policy
 from bandits.setting import Setting
 from sims import Flags, Floats, Ints, Positive, State, derived
 
+_LARGEST_UNIT = 1e10
+
 
 @dataclass
 class Fading(State):
     recent: Recent
     pulls: float = 0.0
+    unit: float = 1.0  # the newest reward's weight in ``recent``: it grows, so no other need shrink
 
 
 @dataclass(frozen=True)
@@ -48,20 +51,25 @@ class DiscountedUCB(Policy):
         return state.recent.most_promising(self._level(state), rng)
 
     def update(self, state: Fading, arm: int, reward: float) -> None:
-        pulls, totals = state.recent.pulls, state.recent.totals
-        for other in range(state.recent.arms):
-            pulls[other] *= self.kept
-            totals[other] *= self.kept
-        pulls[arm] += 1
-        totals[arm] += reward
+        recent = state.recent
+        if state.unit > _LARGEST_UNIT * self.kept:
+            for other in range(recent.arms):
+                recent.pulls[other] *= self.kept / state.unit
+                recent.totals[other] *= self.kept / state.unit
+                recent.refresh(other)
+            state.unit = 1.0
+        else:
+            state.unit /= self.kept
+        recent.add(arm, state.unit, state.unit * reward)
         state.pulls = state.pulls * self.kept + 1
 
     def choice_probabilities(self, state: Fading, t: int, offered: Flags) -> Floats:
         return state.recent.chances(self._level(state), offered)
 
     def carry_over(self, old: Fading, new: Fading, arms: Ints) -> None:
-        new.pulls, new.recent.pulls[: len(arms)] = old.pulls, old.recent.pulls[arms]
-        new.recent.totals[: len(arms)] = old.recent.totals[arms]
+        new.pulls, new.unit = old.pulls, old.unit
+        for place, arm in enumerate(arms):
+            new.recent.add(place, old.recent.pulls[arm], old.recent.totals[arm])
 
     def _level(self, state: Fading) -> float:
-        return 4 * self.xi * math.log(max(state.pulls, 1.0))
+        return 4 * self.xi * math.log(max(state.pulls, 1.0)) * state.unit

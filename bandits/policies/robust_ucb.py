@@ -23,7 +23,7 @@ class _Optimism(IndexPolicy):
     width: float
     power: float
 
-    rises_with_t = True
+    rises_with_t = is_monotone = True
 
     @property
     def has_costly_index(self) -> bool:  # type: ignore[override]
@@ -55,6 +55,7 @@ class RobustUCB(Policy):
     optimism: IndexPolicy = derived()
     exponent: float = derived()
     bound: float = derived()
+    safe_pulls: float = derived()  # after these, all of an arm's rewards are kept
     safe_share: float = derived()  # of u i: a reward under it is kept to the end of any run
 
     takes_new_arms = True
@@ -67,11 +68,13 @@ class RobustUCB(Policy):
             raise InputError(f"RobustUCB needs a bound on E|reward|^{order:g}: give moment=")
         setting.told["moment"] = f"E|reward|^{order:g} ≤ {moment:.3g}"
         optimism = _Optimism(self.exploration * moment ** (1 / order), 1 - 1 / order)
+        safe_share, largest = 1 / (2 * math.log(setting.longest + 1)), max(-law.low, law.high)
         return self.having(
             optimism=optimism.having(binding=self.binding),
             exponent=order,
             bound=moment,
-            safe_share=1 / (2 * math.log(setting.longest + 1)),
+            safe_share=safe_share,
+            safe_pulls=math.inf if setting.is_held else largest**order / (safe_share * moment),
         )
 
     def start(self, arms: int) -> Truncation:
@@ -82,14 +85,18 @@ class RobustUCB(Policy):
 
     def plan(self, state: Truncation, t: int, limit: int, rng: Generator) -> Plan:
         self._leave_out(state, t)
-        return self.optimism.plan(state.kept, t, 1, rng)
+        if len(state.doomed):  # a mean changes once that time has passed
+            limit = int(min(state.doomed[0][0] - t + 1, limit))
+        arm, pulls, flags = self.optimism.plan(state.kept, t, limit, rng)
+        return arm, pulls if state.kept.tallies.pulls[arm] >= self.safe_pulls else 1, flags
 
     def learn(
         self, state: Truncation, arm: int, pulls: int, total: float, squares: float, rng: Generator
     ) -> None:
-        self.optimism.learn(state.kept, arm, 1, total, squares, rng)
+        self.optimism.learn(state.kept, arm, pulls, total, squares, rng)
         room = self.bound * state.kept.tallies.pulls[arm]
-        if max(squares, 1.0) > self.safe_share * room:  # which spares most rewards a power
+        # The square spares most rewards a power.
+        if pulls == 1 and max(squares, 1.0) > self.safe_share * room:
             size = abs(total) ** self.exponent
             if size > self.safe_share * room:
                 heapq.heappush(state.doomed, (math.exp(room / (2 * size)), int(arm), float(total)))

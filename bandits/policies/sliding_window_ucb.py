@@ -60,10 +60,8 @@ class SlidingWindowUCB(Policy):
     def update(self, state: Window, arm: int, reward: float) -> None:
         recent, slot = state.recent, state.slot
         if state.is_full:
-            recent.pulls[state.arms[slot]] -= 1
-            recent.totals[state.arms[slot]] -= state.rewards[slot]
-        recent.pulls[arm] += 1
-        recent.totals[arm] += reward
+            recent.add(state.arms[slot], -1.0, -state.rewards[slot])
+        recent.add(arm, 1.0, reward)
         state.arms[slot], state.rewards[slot], state.slot = arm, reward, slot + 1
         if state.slot == self.length:
             state.slot, state.is_full = 0, True

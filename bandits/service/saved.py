@@ -1,17 +1,24 @@
 """A live policy's file: its terms, its arms and its state."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from bandits.policies.bases.forgetful_ucb import Recent
+from bandits.policies.discounted_ucb import Fading
+from bandits.problems.families import ExponentialFamily, Family, GaussianFamily, PoissonFamily
 from bandits.problems.rewards import Bernoulli, Rewards
 from bandits.service.steps import Steps
 from bandits.service.terms import Terms
-from sims import Component, InputError
+from sims import Component, InputError, State
 from sims.components import held_by, parameters, parts_of, shown
 from sims.plugins.origins import is_plugin
 from sims.results.saved_states import decoded, encoded, has_shape_of
 
 FORMAT, VERSION = "regretlab live policy", 1
+_FAMILIES = {type(each).__name__: each for each in (PoissonFamily(), ExponentialFamily())}
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,8 @@ class StatedRewards(Rewards):
     least: Any
     most: Any
     sd: float | None
+    family_name: str | None = None
+    tail: Any = math.inf
 
     @property
     def label(self) -> str:
@@ -35,14 +44,23 @@ class StatedRewards(Rewards):
     def noise(self) -> float | None:
         return self.sd
 
+    @property
+    def family(self) -> Family | None:
+        return GaussianFamily(self.sd) if self.sd else _FAMILIES.get(self.family_name or "")
+
+    @property
+    def tail_index(self) -> float:
+        return float(self.tail)
+
 
 def stated(terms: Terms) -> dict[str, Any]:
     law = terms.rewards
+    told = [law.label, law.low, law.high, law.noise, type(law.family).__name__, law.tail_index]
     return {
         "policy": type(terms.policy).__name__,
         "parameters": _parameters(terms.policy),
         "horizon": terms.horizon,
-        "rewards": None if law.is_bernoulli else [law.label, law.low, law.high, law.noise],
+        "rewards": None if law.is_bernoulli else told,
         "features": terms.features,
         "feature names": encoded(terms.feature_names),
         "arm features": terms.arm_features,
@@ -69,12 +87,26 @@ def restore(steps: Steps, tree: Any) -> None:
     """``steps`` is new."""
     play = steps.play
     state, play.rng, play.t, attributes = decoded(tree, [play.state, _own_attributes(steps)])
+    _migrate(state)
     if (steps.is_compiled or not _plugins(steps)) and not has_shape_of(state, play.state):
         raise InputError("its state does not fit this policy")
     play.state = state
     for part, values in zip(_plugins(steps), attributes, strict=True):
         vars(part).update(values)
     steps.play = play
+
+
+def _migrate(state: Any) -> None:
+    """Work out the fields that a state has gained since it was saved."""
+    if isinstance(state, Fading):
+        vars(state).setdefault("unit", 1.0)
+    if isinstance(state, Recent) and "means" not in vars(state):
+        state.means, state.widths = np.zeros(len(state.indices)), np.zeros(len(state.indices))
+        for arm in range(len(state.pulls)):
+            state.refresh(arm)
+    parts = vars(state).values() if isinstance(state, State) else state
+    for part in parts if isinstance(state, State | list | tuple) else ():
+        _migrate(part)
 
 
 def _plugins(steps: Steps) -> list[Component]:

@@ -176,12 +176,40 @@ def test_a_reservoir_is_saved_too(tmp_path):
     assert steps(bandits.Live.load(tmp_path / "saved", bandits.EmpiricalCBT())) == steps(live)
 
 
-@pytest.mark.parametrize("policy", [bandits.Thompson(), bandits.UCB1(), bandits.LinUCB()], ids=name)
+@pytest.mark.parametrize(
+    "policy",
+    [
+        *(bandits.Thompson(), bandits.UCB1(), bandits.LinUCB()),
+        *(bandits.SlidingWindowUCB(20), bandits.DiscountedUCB(0.95)),
+    ],
+    ids=name,
+)
 def test_files_of_version_1_open(policy):
     live = live_of(policy)
     drive(live, 30)
     saved = Path(__file__).parent / "live_state_1" / f"{name(policy)}.json"
     assert drive(bandits.Live.load(saved, policy), 30) == drive(live, 30)
+
+
+@pytest.mark.parametrize(
+    ("policy", "rewards"),
+    [
+        (bandits.KLUCB(), bandits.Poisson()),
+        (bandits.IMED(), bandits.Exponential()),
+        (bandits.RobustUCB(moment=9, exploration=0.1), bandits.Pareto(1.5)),
+    ],
+    ids=name,
+)
+def test_a_loaded_policy_is_told_the_same_of_its_rewards(policy, rewards, tmp_path):
+    live = live_of(policy, rewards=rewards)
+    drive(live, 30)
+    live.save(tmp_path / "saved")
+    assert drive(bandits.Live.load(tmp_path / "saved", policy), 100) == drive(live, 100)
+
+
+def test_robust_ucb_counts_every_pull_of_a_prior():
+    priors = {"a": (0.6, 5000), "b": (0.7, 5000), "c": (0.65, 200)}
+    assert live_of(bandits.RobustUCB(), "abc", priors=priors).choose(X) == "c"
 
 
 @pytest.mark.parametrize(

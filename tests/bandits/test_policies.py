@@ -214,7 +214,7 @@ def test_forgetting_policies_pick_the_highest_index_of_the_whole_history(windowe
     policy = bandits.SlidingWindowUCB(20) if windowed else bandits.DiscountedUCB(0.9)
     live = bandits.Live(policy, 3, rewards=bandits.BetaRewards(), seed=0, compiled=False)
     rng, arms, rewards = np.random.default_rng(0), [], []
-    for t in range(200):
+    for t in range(500):
         ages = np.arange(t)[::-1]
         weights = (ages < 20) if windowed else 0.9**ages
         pulls = np.bincount(arms, weights, 3)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from bandits.policies.bases.chances import (
-    on_the_highest,
-)
+from bandits.policies.bases.chances import on_the_highest
 from sims import Flags, Floats, State
 from sims.numerics.maxima import random_argmax, with_padding
+
+_NO_PULLS = 1e-100
 
 
 @dataclass
@@ -21,6 +21,19 @@ class Recent(State):
     totals: Floats
     indices: Floats
     arms: int  # those in play
+    # Kept for each arm, so that a scan takes no division or root. With no pulls, the mean is inf.
+    means: Floats
+    widths: Floats
+
+    def add(self, arm: int, pulls: float, total: float) -> None:
+        self.pulls[arm] += pulls
+        self.totals[arm] += total
+        self.refresh(arm)
+
+    def refresh(self, arm: int) -> None:
+        weight = 1 / max(self.pulls[arm], _NO_PULLS)
+        self.means[arm] = self.totals[arm] * weight if self.pulls[arm] > _NO_PULLS else math.inf
+        self.widths[arm] = math.sqrt(weight)
 
     def most_promising(self, level: float, rng: Generator) -> int:
         self._rate(level)
@@ -31,13 +44,17 @@ class Recent(State):
         return on_the_highest(self.indices, offered)
 
     def _rate(self, level: float) -> None:
-        """Each index is ``mean + sqrt(level / pulls)``; an arm with no pulls comes first."""
-        pulls, totals, indices = self.pulls, self.totals, self.indices
-        for arm in range(self.arms):
-            weight = 1 / max(pulls[arm], 1e-100)
-            index = totals[arm] * weight + math.sqrt(level * weight)
-            indices[arm] = index if pulls[arm] > 1e-100 else math.inf
+        """Each index is ``mean + sqrt(level / pulls)``."""
+        means, widths, indices, root = self.means, self.widths, self.indices, math.sqrt(level)
+        for arm in range(with_padding(self.arms)):
+            indices[arm] = means[arm] + root * widths[arm]
 
 
 def new_recent(arms: int) -> Recent:
-    return Recent(np.zeros(arms), np.zeros(arms), np.zeros(with_padding(arms)), arms)
+    room = with_padding(arms)
+    recent = Recent(
+        np.zeros(arms), np.zeros(arms), np.zeros(room), arms, np.zeros(room), np.zeros(room)
+    )
+    for arm in range(arms):
+        recent.refresh(arm)
+    return recent
