@@ -30,7 +30,20 @@ def highest(values, rng):
 
 @plain
 def one_pull_each(means, rng):
-    return np.ones(len(means)), (rng.random(len(means)) < means) * 1.0, np.zeros(len(means))
+    wins = np.zeros(len(means))
+    for i in range(len(means)):
+        wins[i] = rng.random() < means[i]
+    return np.ones(len(means)), wins, np.zeros(len(means))
+
+
+@plain
+def shuffled(count, rng):
+    """``rng.permutation``, which takes numba seconds to compile."""
+    order = np.zeros(count, np.int64)
+    for i in range(count):
+        j = int(rng.random() * (i + 1))
+        order[i], order[j] = order[j], i
+    return order
 
 
 @plain
@@ -105,7 +118,7 @@ def glr_klucb(means, horizon, rng, turn=10**18, every=1, stride=1):
     """The means are reversed at ``turn``. The paper's code tests every 10 pulls, at stride 5."""
     arms, episode, start = len(means), 1, 0
     sums, counts = np.zeros((arms, horizon + 1)), np.zeros(arms, np.int64)
-    pulls, values, order = np.zeros(arms), np.zeros(arms), rng.permutation(arms)
+    pulls, values, order = np.zeros(arms), np.zeros(arms), shuffled(arms, rng)
     for t in range(horizon):
         share = math.sqrt(episode * arms * math.log(horizon) / horizon)
         place = (t - start) % max(int(arms / share), arms)
@@ -122,7 +135,7 @@ def glr_klucb(means, horizon, rng, turn=10**18, every=1, stride=1):
         n = counts[arm] = counts[arm] + 1
         sums[arm, n] = sums[arm, n - 1] + (rng.random() < means[rank])
         if n % every == 0 and has_changed(sums[arm], n, horizon**-0.5, stride):
-            episode, start, counts[:], order = episode + 1, t + 1, 0, rng.permutation(arms)
+            episode, start, counts[:], order = episode + 1, t + 1, 0, shuffled(arms, rng)
     return pulls
 
 
@@ -160,7 +173,7 @@ def information_directed(means, horizon, rng, points=1000):
     pulls, wins = np.zeros(len(means)), np.zeros(len(means))
     for _ in range(horizon):
         gaps, gains = gaps_and_gains(1 + wins, 1 + pulls - wins, points)
-        least, arm, order = np.inf, 0, rng.permutation(len(means))
+        least, arm, order = np.inf, 0, shuffled(len(means), rng)
         for i in order:
             for j in order:
                 q = gaps[i] / (gaps[j] - gaps[i]) - 2 * gains[i] / (gains[j] - gains[i])

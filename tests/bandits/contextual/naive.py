@@ -20,26 +20,51 @@ def posterior(rounds, form, penalty):
 
 
 @njit
+def _apply(matrix, x, product):
+    """Fill in the matrix times x, and give x times that."""
+    for i in range(len(matrix)):
+        product[i] = _dot(matrix[i], x)
+    return _dot(product, x)
+
+
+@njit
+def _dot(left, right):
+    total = 0.0
+    for i in range(len(left)):
+        total += left[i] * right[i]
+    return total
+
+
+@njit
+def _regret(rule, truth, contexts, noises, draws, inverses, delay, batch):
+    (arms, features), regret, learnt = truth.shape, 0.0, 0
+    sums, gain, chosen = np.zeros(truth.shape), np.zeros(features), [0] * len(contexts)
+    for t in range(len(contexts)):
+        while t % batch == 0 and learnt + delay < t:
+            x, arm = contexts[learnt], chosen[learnt]
+            scale = 1 + _apply(inverses[arm], x, gain)
+            for i in range(features):
+                sums[arm, i] += x[i] * (_dot(truth[arm], x) + noises[learnt])
+                for j in range(features):
+                    inverses[arm, i, j] -= gain[i] * gain[j] / scale
+            learnt += 1
+        top = best = -np.inf
+        for arm in range(arms):
+            width = np.sqrt(_apply(inverses[arm], contexts[t], gain))
+            draw = 1 + 1e-9 * draws[t, arm] if rule == UCB else draws[t, arm]
+            if _dot(gain, sums[arm]) + draw * width > top:
+                top, chosen[t] = _dot(gain, sums[arm]) + draw * width, arm
+            best = max(best, _dot(truth[arm], contexts[t]))
+        regret += best - _dot(truth[chosen[t]], contexts[t])
+    return regret
+
+
 def linear_regrets(rule, arms, features, horizon, runs, delay, batch, rng):
     """On the Gaussian problem, with ties at random."""
     regrets = np.zeros(runs)
     for run in range(runs):
         truth = rng.standard_normal((arms, features)) / np.sqrt(features)
-        contexts = rng.standard_normal((horizon, features))
-        inverses, sums = np.zeros((arms, features, features)) + np.eye(features), 0 * truth
-        chosen, learnt = np.zeros(horizon, np.int64), 0
-        for t in range(horizon):
-            while t % batch == 0 and learnt + delay < t:
-                x, arm = contexts[learnt], chosen[learnt]
-                gain = (inverses[arm] * x).sum(axis=1)
-                inverses[arm] -= np.outer(gain, gain) / (1 + (gain * x).sum())
-                sums[arm] += x * ((truth[arm] * x).sum() + rng.standard_normal())
-                learnt += 1
-            scores = 1e-9 * rng.random(arms)
-            for arm in range(arms):
-                gain = (inverses[arm] * contexts[t]).sum(axis=1)
-                draw = 1.0 if rule == UCB else rng.standard_normal()
-                scores[arm] += (gain * sums[arm]).sum() + draw * np.sqrt((gain * contexts[t]).sum())
-            chosen[t], means = scores.argmax(), (truth * contexts[t]).sum(axis=1)
-            regrets[run] += means.max() - means[chosen[t]]
+        normals = map(rng.standard_normal, [(horizon, features), horizon, (horizon, arms)])
+        inverses = np.tile(np.eye(features), (arms, 1, 1))
+        regrets[run] = _regret(rule, truth, *normals, inverses, delay, batch)
     return regrets
