@@ -13,7 +13,7 @@ _ARM, _PULLS, _REWARD, _MEAN, _BEST, _MARK = range(6)
 def record_pulls(
     run: Run, arm: int, pulls: int, reward: float, mean: float, best: float, mark: int
 ) -> None:
-    """The ``mark`` is 1 for an arm that has just been drawn. ``interleaved`` has its own use."""
+    """The ``mark`` is 1 for an arm that was just drawn; ``interleaved`` reads it as a batch."""
     run.record((float(arm), float(pulls), float(reward), float(mean), float(best), 1.0 * mark))
 
 

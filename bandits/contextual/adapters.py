@@ -1,4 +1,4 @@
-"""What stands between the loop and a policy that ignores the context, or is a plug-in."""
+"""Adapters for the contextual loop: for a policy that ignores the context, and for a plug-in."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -34,7 +34,9 @@ class Overlap:
 
     rows: int
     effective_rows: float
-    mean_weight: float  # near 1, if the log tries all that the target does, and its odds are right
+    mean_weight: (
+        float  # near 1, if the log tries all that the target does, and its numbers are right
+    )
     weight_stderr: float
     largest_weight: float
     unseen_weight: float  # what one row that the log happens to lack could weigh
@@ -50,7 +52,7 @@ def estimates(
     cap: float | None,
     interval: Interval,
 ) -> tuple[list[Estimate], Overlap]:
-    """Those that accept some bias have the interval of the one that they are made from."""
+    """Clipped IPS borrows the interval of IPS; switch DR and shrunk DR borrow that of DR."""
     sums = summed(rewards, logged, target, model, cap or math.sqrt(len(rewards)))
     overlap, rows = _overlap(sums, logged, target), len(rewards)
     sequence = (

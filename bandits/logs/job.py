@@ -153,7 +153,7 @@ def _learner(
 def _through_the_rows(
     log: Log, chances_of: Callable[[slice], Floats], is_adaptive: bool
 ) -> tuple[Floats, tuple[Floats, Floats]]:
-    """For each row: the target's probability of its arm, and the model's q and d."""
+    """For each row: the target's probability of its arm, and ``evaluate``'s two predictions."""
     model = CrossFit(log, None if is_adaptive else np.arange(len(log)) % FOLDS)
     target, predicted, expected = np.empty((3, len(log)))
     step = max(_CHUNK // (len(log.arm_names) * (1 + log.arm_features.shape[2])), 1)

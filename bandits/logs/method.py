@@ -13,7 +13,7 @@ class Method(NamedTuple):
     interval: Interval
 
     def bounds_for(self, least: float, most: float) -> tuple[float, float]:
-        """Those given, or those seen. One reward alone is taken to have had another beside it."""
+        """The bounds given, or else the range seen. If all rewards are equal, it reaches to 0."""
         if self.bounds is None:
             if {least, most} <= {0, 1}:
                 return 0.0, 1.0

@@ -23,7 +23,7 @@ from sims.plugins.copies import fresh
 from sims.plugins.mistakes import refuse_mistakes
 from sims.protocol import horizon_fact
 
-_FEW_ROWS = 500  # are stepped as plain Python
+_FEW_ROWS = 500  # a log no longer than this is replayed as plain Python
 
 
 class Replay:

@@ -12,7 +12,7 @@ from sims.compiling.primitives import read_only
 
 # A row has reward r and weight w. A model predicts q for its arm, and d on average for the target.
 ONE, WEIGHT, WEIGHTED, DIRECT, CORRECTION = range(5)  # 1, w, w (r - c), d - c, w (r - q)
-_FEW_ROWS = 1000  # are summed as plain Python
+_FEW_ROWS = 1000  # a log no longer than this is summed as plain Python
 
 
 @dataclass

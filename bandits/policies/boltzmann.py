@@ -3,10 +3,7 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
-from bandits.policies.bases.chances import (
-    by_exponentials,
-    untried_first,
-)
+from bandits.policies.bases.chances import by_exponentials, untried_first
 from bandits.policies.bases.tallies import Tallies, new_tallies
 from bandits.policies.bases.untried import Untried, new_untried
 from bandits.protocol import Policy

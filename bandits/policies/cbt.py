@@ -16,7 +16,7 @@ class Losses(State):
     pulls: float = 0.0
     total: float = 0.0
     squares: float = 0.0
-    arm: int = 0  # in the order of drawing, where ``choose`` must name it so
+    arm: int = 0  # its number for ``choose``, which gives each new arm a new one
 
     def add(self, pulls: int, total: float, squares: float) -> None:
         self.pulls += pulls

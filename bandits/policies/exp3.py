@@ -5,10 +5,7 @@ from typing import Annotated
 from numpy.random import Generator
 from pydantic import Field
 
-from bandits.policies.bases.chances import (
-    by_exponentials,
-    with_exploration,
-)
+from bandits.policies.bases.chances import by_exponentials, with_exploration
 from bandits.protocol import Policy
 from bandits.setting import Setting
 from bandits.shortcuts.sum_tree import ExponentialTree, new_exponential_tree

@@ -3,9 +3,7 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
-from bandits.policies.bases.chances import (
-    by_exponentials,
-)
+from bandits.policies.bases.chances import by_exponentials
 from bandits.protocol import Policy
 from bandits.setting import Setting
 from bandits.shortcuts.sum_tree import ExponentialTree, new_exponential_tree

@@ -4,9 +4,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from bandits.policies.bases.chances import (
-    normalised,
-)
+from bandits.policies.bases.chances import normalised
 from bandits.protocol import Policy
 from sims import Flags, Floats, Ints, State
 from sims.numerics.vectors import weighted_sums

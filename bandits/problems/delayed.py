@@ -48,9 +48,8 @@ class Delayed(BanditProblem):
     def label(self) -> str:
         mean = f"{np.mean(self.delay):,.0f}"
         delay = f"a delay of {mean}" if self.timing.is_fixed else f"random delays of mean {mean}"
-        parts = [delay] * bool(np.any(self.delay)) + [f"batches of {self.batch:,}"] * (
-            self.batch > 1
-        )
+        parts = [delay] if np.any(self.delay) else []
+        parts += [f"batches of {self.batch:,}"] if self.batch > 1 else []
         return f"{self.problem.label} with {' and '.join(parts) or 'no delay'}"
 
     @property

@@ -18,6 +18,8 @@ from bandits.problems.families import Family
 from sims import compile_options
 from sims.numerics.draws import draw_weighted
 
+_MOST_TRIES = 10**6  # reached only by a posterior with no spread, as of an arm that always pays 0
+
 
 @compile_options(inline=False)
 def draw_leader(family: Family, tallies: Tallies, rng: Generator) -> int:
@@ -39,9 +41,7 @@ def draw_challenger(family: Family, tallies: Tallies, leader: int, rng: Generato
         bounds[arm] += family.log_moment(pulls[leader], totals[leader], -tilts[arm])
     others[leader] = False
     chances = by_exponentials(bounds, others)
-    for _ in range(
-        10**6
-    ):  # only a posterior with no spread, as of an arm that pays 0, uses them up
+    for _ in range(_MOST_TRIES):
         arm = draw_weighted(chances, rng)
         draw = family.draw_natural(pulls[arm], totals[arm] + tilts[arm], rng)
         margin = draw - family.draw_natural(pulls[leader], totals[leader] - tilts[arm], rng)

@@ -18,13 +18,7 @@ from bandits.setting import Setting
 from bandits.shortcuts.quadrature import chances_of_highest, new_normals
 from sims import Floats, Ints, Positive, derived
 from sims.numerics.draws import draw_wait
-from sims.numerics.maxima import (
-    LANES,
-    at_least,
-    first_at_least,
-    largest,
-    lowest_bit,
-)
+from sims.numerics.maxima import LANES, at_least, first_at_least, largest, lowest_bit
 from sims.numerics.normals import normal_beyond
 from sims.numerics.padded import padded, reflect_rows
 from sims.numerics.vectors import dot

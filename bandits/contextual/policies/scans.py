@@ -19,8 +19,8 @@ class Scan(State):
     fit: Regressions
     scores: Floats
     full_scans: int  # still to come
-    rounds: int = 1  # that the next bounded scan stands for
-    wait: int = -1  # for linear Thompson
+    rounds: int = 1  # since the last scan with bounds
+    wait: int = -1  # linear Thompson's: the arms to pass before the next draw that is above its cut
 
     def is_full(self) -> bool:
         is_full = self.full_scans > 0

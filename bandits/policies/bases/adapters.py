@@ -1,4 +1,4 @@
-"""What stands between a user's wrapper and a policy inside it, where the policy needs that."""
+"""Adapters for a policy inside a user's wrapper: to rescale its rewards, and to check turns."""
 
 from dataclasses import dataclass
 from typing import Any

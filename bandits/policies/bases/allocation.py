@@ -15,7 +15,7 @@ from sims import Floats
 from sims.numerics.maxima import argmax
 
 MEAN, FIRST_LOG, SECOND_LOG, RATIO, _EVIDENCE, _SLOPE = range(6)
-_TIED = 1e-10  # a squared gap, over the variance, under which a divergence has no digits
+_TIED = 1e-10  # means are tied if their squared gap is under this share of the variance
 
 
 def new_allocation(arms: int) -> Floats:

@@ -19,7 +19,7 @@ class Trial(State):
     arms_tried: int = 1
     best_arm: int = 0
     best_successes: int = -1
-    # The two arms' numbers in the order of drawing, where ``choose`` must name them so.
+    # ``plan`` reuses the numbers 0 and 1. ``choose`` gives each new arm a new number: these two.
     first_number: int = 0
     second_number: int = 0
 

@@ -30,7 +30,7 @@ def told_delta(setting: Setting, given: float | None) -> float:
 class Threshold(Component):
     """Garivier and Kaufmann's (2016) ``ln((1 + ln t) / δ)``, which is common but has no proof."""
 
-    floor: float  # it is never under this
+    floor: float  # the least that the threshold can be
 
     def at(self, pulls: float, other_pulls: float, t: int) -> float:
         return self.floor + math.log1p(math.log(t))
