@@ -1,4 +1,4 @@
-"""Every export, at three sizes, through Python, a study file and the command."""
+"""Every export and feature, at three sizes, through Python, a study file and the command."""
 
 import json
 import re
@@ -9,14 +9,14 @@ import pytest
 
 import sims
 from sims.command import main
-from tests.benchmarks.survey.cases import exports, size_of
+from tests.benchmarks.survey.cases import FEATURES, exports, size_of
 from tests.benchmarks.survey.size import LARGE, SMALL, USUAL, built
 
 STATUS = Path("/proc/self/status")
 QUADRATIC = {  # they compare every row with every other
     "active.ExpectedErrorReduction",
     "active.ExpectedInformationGain",
-    "active.NearestNeighbours",
+    "active.MaxHerding",
 }
 
 
@@ -65,7 +65,7 @@ def command(*arguments):
 
 
 @pytest.mark.skipif(not STATUS.exists(), reason="reads peak memory from /proc")
-@pytest.mark.parametrize("name", exports())
+@pytest.mark.parametrize("name", [*exports(), *FEATURES])
 def test_export(benchmark, baselines, tmp_path, name):
     small, usual, large = (size_of(name, scale) for scale in (SMALL, USUAL, LARGE))
     figures = {"export": name, "size": large.text, "baseline": large.baseline}

@@ -18,6 +18,7 @@ BASES = {
 }
 FAMILIES = {"bandits": bandit_cases, "experts": expert_cases, "active": active_cases}
 NEEDED = bandit_cases.NEEDED | active_cases.NEEDED
+FEATURES = bandit_cases.FEATURES  # problems that change how a policy plays
 
 
 def exports():
@@ -32,4 +33,6 @@ def exports():
 
 
 def size_of(name, scale):
+    if name in FEATURES:
+        return FEATURES[name](scale)
     return FAMILIES[name.partition(".")[0]].size_of(kind_of(name), name, scale)
