@@ -32,6 +32,7 @@ class Shares(sims.State):
     pace: Pace
     share: float
     floor: float  # share / N
+    mass: float = 1.0  # the sum of the posterior
 
     def mix(self, weights: Floats, mass: float, factor: float) -> None:
         """Write w, times ``mass``, given that ``factor * posterior`` sums to that."""
@@ -76,7 +77,7 @@ class FixedShare(Rule):
         vectors.fill(weights, 1 / experts)
         pace = Pace(1.0 if self.learning_rate is None else self.learning_rate, 1.0, 0.0)
         share = 0.0 if self.share is None else self.share
-        return Shares(weights, zeros(experts), pace, share, share / experts)
+        return Shares(weights, zeros(experts), pace, share, share / experts, 1.0)
 
     def vary(self, state: Shares, candidate: int) -> None:
         if self.share is None:
@@ -86,13 +87,14 @@ class FixedShare(Rule):
         state.pace.vary(candidate)
 
     def choose(self, state: Shares, round: Round, rng: np.random.Generator) -> None:
-        state.mix(round.weights, vectors.total(state.posterior), 1.0)
+        state.mix(round.weights, state.mass, 1.0)
 
     def update(self, state: Shares, round: Round) -> None:
         if self.learning_rate is None:
             state.pace.follow(round)
-        state.mix(state.prior, 1.0, 1 / vectors.total(state.posterior))
+        state.mix(state.prior, 1.0, 1 / state.mass)
         exponential_weights(state.posterior, round.regrets, state.pace.rate, state.prior, 0.0)
+        state.mass = vectors.total(state.posterior)
 
     def has_bound(self) -> bool:
         setting = self.setting.having(switches=0)

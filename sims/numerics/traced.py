@@ -155,11 +155,9 @@ class Traced(NDArrayOperatorsMixin):
 
 
 def polynomial(x: Any, coefficients: Sequence[float]) -> Any:
-    """With the constant first. Odd and even terms are summed apart, so neither waits."""
-    square, parts = x * x, []
-    for terms in (coefficients[0::2], coefficients[1::2]):
-        part = terms[-1]
-        for term in terms[-2::-1]:
-            part = part * square + term
-        parts.append(part)
-    return parts[0] + x * parts[1]
+    """With the constant first. By Estrin's scheme, so that few terms wait for others."""
+    terms = list(coefficients)
+    while len(terms) > 1:
+        pairs = [low + x * high for low, high in zip(terms[::2], terms[1::2], strict=False)]
+        terms, x = pairs + terms[2 * len(pairs) :], x * x
+    return terms[0]
