@@ -11,7 +11,7 @@ from experts.panels.arrays import Places
 from experts.rules.rounds import Round
 from experts.setting import Setting
 from sims import Floats
-from sims.plugins.copies import draws_apart
+from sims.plugins.copies import uses_other_generators
 from sims.plugins.dependencies import reads_argument
 from sims.plugins.wrappers import overrides, own_members
 
@@ -69,12 +69,18 @@ class Rule(sims.Policy):
     def is_randomised(self) -> bool:
         """Whether it may draw. If not, one run may be enough."""
         cls = type(self)
-        return reads_argument(cls.choose, 3) or reads_argument(cls.predict, 4) or draws_apart(self)
+        return (
+            reads_argument(cls.choose, 3)
+            or reads_argument(cls.predict, 4)
+            or uses_other_generators(self)
+        )
 
     def shows_its_prediction(self) -> bool:
         """Whether an adversary may see it, as no draw of any weight goes into it."""
         is_changed = overrides(self, "predict") or reads_argument(type(self).choose, 3)
-        is_kept = overrides(self, "draws_only_ties") or not (is_changed or draws_apart(self))
+        is_kept = overrides(self, "draws_only_ties") or not (
+            is_changed or uses_other_generators(self)
+        )
         return (self.draws_only_ties and is_kept) or not self.is_randomised()
 
     def keeps_its_proof(self) -> bool:

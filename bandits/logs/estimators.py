@@ -34,9 +34,7 @@ class Overlap:
 
     rows: int
     effective_rows: float
-    mean_weight: (
-        float  # near 1, if the log tries all that the target does, and its numbers are right
-    )
+    mean_weight: float  # near 1, if the log is right and tries all that the target does
     weight_stderr: float
     largest_weight: float
     unseen_weight: float  # what one row that the log happens to lack could weigh

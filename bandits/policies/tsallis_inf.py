@@ -7,13 +7,12 @@ from numpy.random import Generator
 from bandits.policies.bases.chances import normalised
 from bandits.protocol import Policy
 from sims import Flags, Floats, Ints, State
-from sims.numerics.vectors import weighted_sums
+from sims.numerics.fused import fused
 
 
 @dataclass
 class Mirror(State):
     losses: Floats  # estimated totals, less the least of them
-    roots: Floats  # of the chances
     chances: Floats
     shift: float = 1.0
 
@@ -33,7 +32,7 @@ class TsallisINF(Policy):
     follows_its_own_choices = True
 
     def start(self, arms: int) -> Mirror:
-        return Mirror(np.zeros(arms), np.zeros(arms), np.zeros(arms))
+        return Mirror(np.zeros(arms), np.zeros(arms))
 
     def choose(self, state: Mirror, t: int, rng: Generator) -> int:
         total = _solve(state, math.sqrt(t + 1))
@@ -75,16 +74,17 @@ def _solve(state: Mirror, scale: float) -> float:
     """Newton's method on total^(-1/2), which is concave and nearly linear in x. Gives the total."""
     while True:
         state.shift = max(state.shift, scale)
-        total, slope = _fill_chances(state, scale)
+        total, slope = _fill_chances(state.chances, state.losses, state.shift, scale)
         if abs(total - 1) < 1e-9:
             return total
         state.shift += scale * total * (math.sqrt(total) - 1) / slope
 
 
-def _fill_chances(state: Mirror, scale: float) -> tuple[float, float]:
-    """The sum of the chances, and of their 3/2 powers."""
-    roots, chances, losses, shift = state.roots, state.chances, state.losses, state.shift
-    for arm in range(len(losses)):
-        roots[arm] = root = scale / (losses[arm] + shift)
-        chances[arm] = root * root
-    return weighted_sums(chances, roots)[:2]
+@fused
+def _fill_chances(
+    chances: Floats, losses: Floats, shift: float, scale: float
+) -> tuple[float, float]:
+    """Gives the sum of the chances, and of their 3/2 powers."""
+    roots = scale / (losses + shift)
+    chances[:] = roots * roots
+    return chances.sum(), (chances * roots).sum()

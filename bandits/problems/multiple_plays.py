@@ -96,9 +96,7 @@ class MultiplePlays(sims.Problem):
                 if self.problem.is_traced:
                     reward, best = self.problem.unscaled(1, total), bar + surplus / self.plays
                     record_pulls(run, arm, 1, reward, arms.means[arm], best, False)
-            if (
-                gap > 1e-14 * surplus
-            ):  # or else it is a rounding error, and the best arms were pulled
+            if gap > 1e-14 * surplus:  # a smaller one is rounding: the best arms were pulled
                 regret += gap
             if t + 1 == run.steps[checkpoint]:
                 run.scores[0, checkpoint], checkpoint = regret, checkpoint + 1

@@ -8,6 +8,7 @@ import numpy as np
 
 from bandits.policies.bases.forgetful_ucb import Recent
 from bandits.policies.discounted_ucb import Fading
+from bandits.policies.tsallis_inf import Mirror
 from bandits.problems.families import ExponentialFamily, Family, GaussianFamily, PoissonFamily
 from bandits.problems.rewards import Bernoulli, Rewards
 from bandits.service.steps import Steps
@@ -97,7 +98,9 @@ def restore(steps: Steps, tree: Any) -> None:
 
 
 def _migrate(state: Any) -> None:
-    """Work out the fields that a state has gained since it was saved."""
+    """Bring a state that was saved with other fields up to date."""
+    if isinstance(state, Mirror):
+        vars(state).pop("roots", None)
     if isinstance(state, Fading):
         vars(state).setdefault("unit", 1.0)
     if isinstance(state, Recent) and "means" not in vars(state):

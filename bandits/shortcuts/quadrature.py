@@ -26,7 +26,7 @@ def _rule() -> tuple[Floats, Floats, Floats]:
     """Nodes and weights on [0, 1], and what each node's value adds to the integral above each."""
     nodes, weights = legendre.leggauss(_SIZE)
     integrals = legendre.legint(np.linalg.inv(legendre.legvander(nodes, _SIZE - 1)), lbnd=1)
-    return ((nodes + 1) / 2, weights / 2, -legendre.legval(nodes, integrals) / 2)
+    return (nodes + 1) / 2, weights / 2, -legendre.legval(nodes, integrals) / 2
 
 
 _NODES, _WEIGHTS, _ABOVE = map(constant, _rule())

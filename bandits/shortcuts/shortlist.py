@@ -147,10 +147,8 @@ class Shortlist(State):
             low, left = 0, self.marks[level, _COUNT]
             while left > 1:
                 half = left // 2
-                low, left = (
-                    low + half * int(self.links[level, _ARM, low + half] <= arm),
-                    left - half,
-                )
+                low += half * int(self.links[level, _ARM, low + half] <= arm)
+                left -= half
             if not left or self.links[level, _ARM, low] != arm:
                 return level - 1, place
             place = low

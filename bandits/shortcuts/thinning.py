@@ -84,11 +84,8 @@ class Thinning(State):
             arm = self.hazards.find(self.clock)
             self.clock += rng.standard_exponential()
             if arm != previous:
-                arms[count], draws[count], previous = (
-                    arm,
-                    self._draw_past_bar(policy, arm, rng),
-                    arm,
-                )
+                arms[count] = previous = arm
+                draws[count] = self._draw_past_bar(policy, arm, rng)
                 has_cleared = int(draws[count] > -math.inf)
                 count, cleared = count + has_cleared, cleared + has_cleared
         self.clock -= rate

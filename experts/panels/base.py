@@ -17,7 +17,7 @@ from experts.rules.rounds import Round
 from experts.setting import Setting
 from sims import Floats
 from sims.numerics import vectors
-from sims.plugins.copies import draws_apart
+from sims.plugins.copies import uses_other_generators
 from sims.protocol import horizon_fact
 
 Experts: TypeAlias = Annotated[int, Field(ge=1, le=10**7)]
@@ -90,7 +90,9 @@ class Panel(sims.Problem):
             notes=_notes(setting),
             steps=steps,
             details=charted * (1 + setting.experts) if setting.experts <= MOST_CHARTED else 0,
-            deterministic=not (self.is_random or policy.is_randomised() or draws_apart(self)),
+            deterministic=not (
+                self.is_random or policy.is_randomised() or uses_other_generators(self)
+            ),
             constructed=self.constructed,
             memory=rule.memory() + 16 * setting.experts * (4 + setting.switches),
         )

@@ -84,7 +84,7 @@ def fresh(component: Any, rng: np.random.Generator | None = None) -> Any:
     return twin
 
 
-def draws_apart(component: Component) -> bool:
+def uses_other_generators(component: Component) -> bool:
     """Whether a plug-in may draw from a generator that it is not passed."""
     found = Dependencies(component) if holds_plugin(component) else None
     return found is not None and (found.draws_globally or found.has_own_generator)

@@ -21,7 +21,12 @@ from tests.bandits.test_policies import name
 CONTEXT_FREE = [
     *(bandits.UCB1(), bandits.Greedy(), bandits.EpsilonGreedy(0.3), bandits.Boltzmann(0.5)),
     *(bandits.Thompson(), bandits.GaussianThompson(), bandits.Exp3(0.6), bandits.Exp3IX(0.1)),
-    *(bandits.TsallisINF(), bandits.SlidingWindowUCB(30), bandits.DiscountedUCB(0.95)),
+    *(
+        bandits.TsallisINF(),
+        bandits.SlidingWindowUCB(30),
+        bandits.DiscountedUCB(0.95),
+        bandits.TsallisINF(),
+    ),
     bandits.ABTest(500),
 ]
 STATING = CONTEXT_FREE + CONTEXTUAL
@@ -180,7 +185,7 @@ def test_a_reservoir_is_saved_too(tmp_path):
     "policy",
     [
         *(bandits.Thompson(), bandits.UCB1(), bandits.LinUCB()),
-        *(bandits.SlidingWindowUCB(20), bandits.DiscountedUCB(0.95)),
+        *(bandits.SlidingWindowUCB(20), bandits.DiscountedUCB(0.95), bandits.TsallisINF()),
     ],
     ids=name,
 )

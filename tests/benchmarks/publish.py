@@ -23,6 +23,7 @@ HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
 KEPT = ROOT / ".benchmarks"
 PAGE = ROOT / "docs" / "timings.md"
+HAS_AVX512 = get_host_cpu_features().get("avx512f")
 FAMILIES = {
     "bandits": "Bandits",
     "policies": "Policies against their own plain loops",
@@ -44,7 +45,9 @@ def measure(name):
     """Each file has its own process, so that none warms another's cache."""
     KEPT.mkdir(exist_ok=True)
     file, narrow = HERE / f"test_{name.removesuffix('_avx2')}.py", {}
-    if name.endswith("_avx2") and get_host_cpu_features().get("avx512f"):
+    if name.endswith("_avx2"):
+        if not HAS_AVX512:
+            return
         narrow = {"NUMBA_CPU_NAME": "znver3", "NUMBA_CPU_FEATURES": ""}
     command = [sys.executable, "-m", "pytest", file, "-q", f"--benchmark-json={KEPT / name}.json"]
     subprocess.run(command, cwd=ROOT, check=False, env=os.environ | narrow)
@@ -61,6 +64,7 @@ def machine(name):
     cpu = about["cpu"]
     vectors = {"avx512f": " with AVX-512", "avx2": " with AVX2"}
     widest = next((words for flag, words in vectors.items() if flag in cpu.get("flags", ())), "")
+    widest = ", held to AVX2" if name.endswith("_avx2") else widest
     python = about["python_version"]
     return f"On {cpu['count']} cores of an {cpu['brand_raw']}{widest}, and Python {python}."
 
@@ -150,6 +154,8 @@ def publish():
     races = {name: [r for r in recorded(name) if "case" in r] for name in FAMILIES if name in known}
     sections = dict(re.findall(r"(?m)^### (.*)\n\n(.*\n\n(?:\|.*\n)+)", page))
     sections |= {FAMILIES[name]: table(name, map(race_row, races[name])) for name in races}
+    if "experts" in known and not HAS_AVX512:  # it would repeat that table
+        sections.pop(FAMILIES["experts_avx2"], None)
     parts = {
         "targets": "\n\n".join(
             f"### {t}\n\n{sections[t].strip()}" for t in FAMILIES.values() if t in sections

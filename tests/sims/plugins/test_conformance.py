@@ -10,7 +10,7 @@ from tests.sims.toys import Guesser
 
 
 @dataclass(frozen=True)
-class Declaring(Promising, Guesser):
+class Promising(Promising, Guesser):
     makes_promises = False
 
     def check_defined(self, horizon):
@@ -38,13 +38,13 @@ class Overflowing(Guesser):
 
 def test_a_sound_policy_passes_each_check():
     assert sims.check_policy(Guesser())[-1] == "Coin(bias=0.7): gives the same numbers compiled"
-    assert "Coin(bias=0.7): is fair" in sims.check_policy(Declaring(), compiled=False)
+    assert "Coin(bias=0.7): is fair" in sims.check_policy(Promising(), compiled=False)
 
 
 @pytest.mark.parametrize(
     ("policy", "message"),
     [
-        (Declaring(0.9), "it is not fair"),
+        (Promising(0.9), "it is not fair"),
         (Unseeded(), "ignore the seed"),
         (Overflowing(), r"passes 2\*\*63"),
         (Broken(), r"family.py, line \d+"),
