@@ -155,9 +155,8 @@ class Traced(NDArrayOperatorsMixin):
 
 
 def polynomial(x: Any, coefficients: Sequence[float]) -> Any:
-    """With the constant first. By Estrin's scheme, so that few terms wait for others."""
-    terms = list(coefficients)
-    while len(terms) > 1:
-        pairs = [low + x * high for low, high in zip(terms[::2], terms[1::2], strict=False)]
-        terms, x = pairs + terms[2 * len(pairs) :], x * x
-    return terms[0]
+    """With the constant first. Horner's rule needs the fewest registers, so it is the fastest."""
+    total = coefficients[-1]
+    for coefficient in coefficients[-2::-1]:
+        total = total * x + coefficient
+    return total
