@@ -27,6 +27,8 @@ from sims.numerics.fused import fused
 from sims.numerics.maxima import extremes
 from sims.numerics.memory import zeros
 
+_SAFE_EXPONENT = 800.0
+
 
 @dataclass
 class Candidates(sims.State):
@@ -140,7 +142,13 @@ class ShareGrid(Grid):
             pace, lead = LOG2_E * state.rates[c] * state.slopes[c], state.leads[c]
             top = max(pace * (lead - low), pace * (lead - high))
             floor, kept = self.shares[c] * evenly, (1 - self.shares[c]) / state.masses[c]
-            _move(table[c], gaps, awake, pace, pace * lead, top, floor, kept)
+            if round.sleepers or abs(pace) * (high - low) > _SAFE_EXPONENT:
+                _move(table[c], gaps, awake, pace, pace * lead, top, floor, kept)
+                # `_move_all` treats the padding as an expert who forecasts the mean. By Jensen's
+                # inequality it never outweighs the others, unless it rests while they lose weight.
+                vectors.fill(table[c, experts:], 0.0)
+            else:
+                _move_all(table[c], gaps, -pace, pace * lead - top, floor, kept)
 
 
 @fused
@@ -189,3 +197,11 @@ def _move(
 ) -> None:
     powers = fading_powers_of_two(gain * awake - top - pace * gaps)
     posterior[:] = (floor + kept * posterior) * powers
+
+
+@fused
+def _move_all(
+    posterior: Floats, gaps: Floats, slope: float, offset: float, floor: float, kept: float
+) -> None:
+    """`_move` for the usual round, which needs no mask and no lower limit."""
+    posterior[:] = (floor + kept * posterior) * np.exp2(slope * gaps + offset)
