@@ -1,6 +1,15 @@
 import time
 
 import pytest
+import sklearn.linear_model  # noqa: F401  (so that its threads are among those limited)
+from threadpoolctl import threadpool_limits
+
+
+@pytest.fixture(autouse=True)
+def _one_thread():
+    """Idle BLAS and OpenMP threads spin, which would count against a baseline's CPU time."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture
