@@ -148,7 +148,7 @@ def test_commands_on_a_users_file(benchmark, tmp_path, case):
         "run scaling --out {}",
         "run mine/study.toml --out {}",
         "score mine/my_policy.py:MyUCB --out {}",
-        "trace mine/study.toml --out {}",
+        "trace mine/study.toml --policy mine --out {}",
         "check mine/my_policy.py:MyUCB",
         "reproduce finite-arms",
         "report saved --out {}.html",
