@@ -9,7 +9,7 @@ import sims
 from experts.rules.rounds import Round
 from sims import Floats
 from sims.numerics import vectors
-from sims.numerics.exponentials import LOG2_E, powers_of_two
+from sims.numerics.exponentials import LOG2_E, powers_of_two, shifted_weights
 from sims.numerics.fused import Total, fused
 from sims.numerics.maxima import extremes
 from sims.numerics.memory import zeros
@@ -28,7 +28,7 @@ class Standings(sims.State):
         if rate == math.inf:
             _follow(weights, self.regrets, awake, top - 1e-13 * self.travelled)
         else:
-            _hedge(weights, self.regrets, awake, top, rate * LOG2_E)
+            shifted_weights(weights, self.regrets, rate * LOG2_E, awake, top)
         return top
 
     @sims.compile_options(inline=False)
@@ -64,11 +64,6 @@ def rate_for(gap: float, log_experts: float) -> float:
 @fused
 def _follow(weights: Floats, regrets: Floats, awake: Floats, bar: float) -> None:
     weights[:] = np.where(regrets >= bar, awake, 0.0)
-
-
-@fused
-def _hedge(weights: Floats, regrets: Floats, awake: Floats, top: float, rate: float) -> None:
-    weights[:] = awake * powers_of_two(rate * (regrets - top))
 
 
 @fused

@@ -14,12 +14,11 @@ import numpy as np
 import sims
 from experts.panels.losses import kind_of
 from experts.protocol import Rule
-from experts.rules.rounds import Round
+from experts.rules.rounds import Round, with_stand_in
 from experts.rules.tuned import leader_of
 from experts.setting import Setting
 from sims import Floats
 from sims.numerics import vectors
-from sims.numerics.fused import fused
 from sims.numerics.memory import zeros
 from sims.numerics.vectors import ROTATED
 
@@ -53,7 +52,7 @@ class Factors(sims.State):
         experts = len(self.solution)
         mean = vectors.dot(round.forecasts, round.awake) / (experts - round.sleepers)
         for candidate in range(count):
-            _load(self.rows[candidate, :experts], round.forecasts, round.awake, mean)
+            with_stand_in(self.rows[candidate, :experts], round.forecasts, round.awake, mean)
             self.rows[candidate, experts], self.shrinkages[candidate] = round.outcome, 1.0
 
     @sims.compile_options(inline=False)
@@ -106,11 +105,6 @@ class Factors(sims.State):
             start = (k * count + self.leader) * width + k + 1
             known = vectors.dot_at(self.upper, start, self.solution, k + 1, experts - k - 1)
             self.solution[k] = self.upper[k, self.leader, experts] - known
-
-
-@fused
-def _load(row: Floats, forecasts: Floats, awake: Floats, mean: float) -> None:
-    row[:] = np.where(awake == 0, mean, forecasts)
 
 
 def _three(values: Floats) -> tuple[float, float, float]:

@@ -46,7 +46,8 @@ class OGD(Rule):
         state.steepest = max(state.steepest, math.sqrt(_squares(round.regrets, round.own_loss)))
         if state.steepest > 0:
             step = 1 / (state.steepest * math.sqrt(round.t))
-            _descend(state.weights, round.regrets, step)
+            # The regrets are the losses less a common shift, which the projection ignores.
+            vectors.add_scaled(step, round.regrets, 0, state.weights, 0, len(state.weights))
             _project(state.weights)
 
     def has_bound(self) -> bool:
@@ -59,11 +60,6 @@ class OGD(Rule):
 @fused
 def _squares(regrets: Floats, own_loss: float) -> Total:
     return ((own_loss - regrets) * (own_loss - regrets)).sum()
-
-
-@fused
-def _descend(weights: Floats, regrets: Floats, step: float) -> None:
-    weights += step * regrets  # the losses, less a common shift that the projection ignores
 
 
 def _project(point: Floats) -> None:

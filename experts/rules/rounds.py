@@ -52,7 +52,7 @@ class Round(sims.State):
     def stand_in(self, forecast: float) -> None:
         """Give every sleeper this forecast."""
         if self.sleepers:
-            _stand_in(self.forecasts, self.awake, forecast)
+            with_stand_in(self.forecasts, self.forecasts, self.awake, forecast)
 
 
 @fused
@@ -63,8 +63,9 @@ def _put_to_sleep(forecasts: Floats, awake: Floats) -> Total:
 
 
 @fused
-def _stand_in(forecasts: Floats, awake: Floats, forecast: float) -> None:
-    forecasts[:] = np.where(awake == 0, forecast, forecasts)
+def with_stand_in(row: Floats, forecasts: Floats, awake: Floats, forecast: float) -> None:
+    """Write the forecasts in ``row``, with this one for every sleeper."""
+    row[:] = np.where(awake == 0, forecast, forecasts)
 
 
 def new_round(experts: int) -> Round:

@@ -58,14 +58,17 @@ def exponential_weights(
     or underflow, which spares most rounds the search for the highest score.
     """
     for _ in range(2):
-        if 1 / _SAFE < _weigh(weights, scores, rate * LOG2_E, prior, shift) < _SAFE:
+        if 1 / _SAFE < shifted_weights(weights, scores, rate * LOG2_E, prior, shift) < _SAFE:
             break
         shift = _new_shift(scores, prior)
     return shift
 
 
 @fused
-def _weigh(weights: Floats, scores: Floats, rate: float, prior: Floats, shift: float) -> Total:
+def shifted_weights(
+    weights: Floats, scores: Floats, rate: float, prior: Floats, shift: float
+) -> Total:
+    """Write ``prior * 2 ** (rate * (scores - shift))``, and give its sum."""
     weights[:] = prior * powers_of_two(rate * (scores - shift))
     return weights.sum()
 
