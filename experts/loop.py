@@ -74,6 +74,8 @@ def learn(game: Game, rule: Rule, learnt: Any, round: Round, queue: Queue, t: in
     """Learn every outcome that is due before round ``t``."""
     while queue.pop(game, t, round):
         game.judge.settle(round)
+        if rule._reads_regrets:
+            game.judge.write_regrets(round)
         rule.update(learnt, round)
         round.t += 1
         _fetch(game, t - 1, 2)

@@ -28,6 +28,7 @@ class Rule(sims.Policy):
     takes_gradient: ClassVar[bool] = True  # may learn from linearised losses
     needs_forecasts: ClassVar[bool] = False  # cannot play on losses alone
     draws_only_ties: ClassVar[bool] = False  # so an adversary may see its prediction
+    _reads_regrets: ClassVar[bool] = True  # if not, the loop leaves them out; a plug-in gets them
 
     # Not ``sims.derived()``, which type checkers would take for each rule's first parameter.
     setting: Setting = field(init=False, repr=False, compare=False)

@@ -39,25 +39,27 @@ class Extent(NamedTuple):
     low: float
     high: float
     has_gaps: bool
+    are_votes: bool  # all are 0 or 1
 
 
-def pieces(values: Floats) -> Iterator[Floats]:
+def _pieces(values: Floats) -> Iterator[Floats]:
     flat = values.reshape(-1)
     return (flat[start : start + _CACHED] for start in range(0, len(flat), _CACHED))
 
 
 def extent_of(values: Floats, places: Places) -> Extent:
     """The range of the values that are there. Refuses infinities."""
-    low, high, has_gaps = np.inf, -np.inf, False
-    for part in pieces(values):
+    low, high, has_gaps, are_votes = np.inf, -np.inf, False, True
+    for part in _pieces(values):
         if np.isnan(least := part.min()):
             part, has_gaps = part[~np.isnan(part)], True
             least = part.min(initial=np.inf)
         low, high = min(low, least), max(high, part.max(initial=-np.inf))
+        are_votes = are_votes and np.count_nonzero((part == 0) | (part == 1)) == len(part)
     if max(-low, high) > LARGEST_VALUE:
         advice = f"but values must be finite and below {LARGEST_VALUE:g}"
         refuse_first(np.abs(values) > LARGEST_VALUE, values, places, advice)
-    return Extent(float(low), float(high), has_gaps)
+    return Extent(float(low), float(high), has_gaps, bool(are_votes))
 
 
 def as_table(values: Any, what: str) -> tuple[Floats, tuple[str, ...]]:

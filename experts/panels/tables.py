@@ -22,7 +22,7 @@ from experts.protocol import Rule, check_rule
 from experts.rules.rounds import Round
 from experts.rules.voting_rule import VotingRule, never_wrong
 from sims import Floats
-from sims.numerics.memory import read_row
+from sims.numerics import vectors
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -77,9 +77,10 @@ class Forecasts(Panel):
         check_rule(policy)
         horizon = rounds_to_play(horizon, len(self.outcomes))
         forecasts, outcomes = self.forecasts[:horizon], self.outcomes[:horizon]
-        policy.check(forecasts, outcomes, Places(self.names))
-        setting = for_rule(self.describe(), policy)
         advice, truth = self.extents
+        checker = policy.having(_has_only_votes=advice.are_votes and truth.are_votes)
+        checker.check(forecasts, outcomes, Places(self.names))
+        setting = for_rule(self.describe(), policy)
         setting = setting.having(
             has_sleepers=advice.has_gaps,
             switches=min(self.switches, horizon - 1),
@@ -87,13 +88,15 @@ class Forecasts(Panel):
             value_range=(min(advice.low, truth.low), max(advice.high, truth.high)),
         )
         if isinstance(policy, VotingRule):
-            unbeaten = forecasts[:, never_wrong(forecasts, outcomes)]
-            is_perfect = int((unbeaten == outcomes[:, None]).all(axis=0).any())  # and never asleep
+            perfect = never_wrong(forecasts, outcomes)
+            if advice.has_gaps:
+                perfect = perfect[~np.isnan(forecasts[:, perfect]).any(axis=0)]
+            is_perfect = int(len(perfect) > 0)
             setting = setting.having(has_votes=True, members=is_perfect, quorum=is_perfect)
         return self.match(policy, horizon, setting, self.forecasts)
 
     def advise(self, state: Any, t: int, forecasts: Floats, rng: np.random.Generator) -> None:
-        read_row(forecasts, self.forecasts, t)
+        vectors.copy(forecasts, self.forecasts[t])
 
     def reveal(self, state: Any, t: int, round: Round, rng: np.random.Generator) -> float:
         outcome: float = self.outcomes[t]
@@ -148,7 +151,7 @@ class Losses(LossPanel):
     def losses(
         self, state: Any, t: int, weights: Floats, losses: Floats, rng: np.random.Generator
     ) -> None:
-        read_row(losses, self.matrix, t)
+        vectors.copy(losses, self.matrix[t])
 
     def tables(self, curves: "pd.DataFrame") -> dict[str, "pd.DataFrame"]:
         return _standings(self, self.matrix, np.zeros(len(self.matrix)), FaceValue(), curves)

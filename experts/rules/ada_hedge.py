@@ -38,8 +38,7 @@ class AdaHedge(Rule):
         return Gaps(new_standings(experts), 0.0, 0.0)
 
     def choose(self, state: Gaps, round: Round, rng: np.random.Generator) -> None:
-        rate = rate_for(state.gap, self.setting.log_experts)
-        state.standings.weigh(round.weights, rate, round.awake)
+        state.standings.choose(round, rate_for(state.gap, self.setting.log_experts))
 
     def update(self, state: Gaps, round: Round) -> None:
         rate = rate_for(state.gap, self.setting.log_experts)

@@ -51,16 +51,17 @@ class FlipFlop(Rule):
         return rate_for(state.hedging_gap, self.setting.log_experts)
 
     def choose(self, state: Regimes, round: Round, rng: np.random.Generator) -> None:
-        state.standings.weigh(round.weights, self.rate(state), round.awake)
+        state.standings.choose(round, self.rate(state))
 
     def update(self, state: Regimes, round: Round) -> None:
-        leader_gap = state.standings.mixability_gap(round, math.inf)[0]
-        state.leader_regret += leader_gap
+        gap = state.standings.mixability_gap(round, self.rate(state))[0]
         if state.following:
-            state.following_gap += leader_gap
+            state.leader_regret += gap
+            state.following_gap += gap
             state.following = state.following_gap <= self.phi / self.alpha * state.hedging_gap
         else:
-            state.hedging_gap += state.standings.mixability_gap(round, self.rate(state))[0]
+            state.leader_regret += state.standings.mixability_gap(round, math.inf)[0]
+            state.hedging_gap += gap
             state.following = state.hedging_gap > self.alpha * state.following_gap
         state.standings.advance(round)
 

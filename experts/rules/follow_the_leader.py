@@ -1,6 +1,5 @@
 """Follow the leader."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,14 +38,13 @@ class FollowTheLeader(Rule):
         return Leading(new_standings(experts), 0)
 
     def choose(self, state: Leading, round: Round, rng: np.random.Generator) -> None:
-        state.standings.weigh(round.weights, math.inf, round.awake)
+        state.standings.follow(round.weights, round)
 
     def update(self, state: Leading, round: Round) -> None:
         standings = state.standings
         standings.advance(round)
-        top = extremes(standings.regrets, round.awake)[1]
         worst_followed = extremes(standings.regrets, round.weights)[0]
-        state.changes += worst_followed < top - 1e-13 * standings.travelled
+        state.changes += worst_followed < standings.tie_bar(standings.leading(round))
 
     def has_bound(self) -> bool:
         return self.setting.is_classical

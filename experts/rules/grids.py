@@ -50,6 +50,8 @@ class Candidates(sims.State):
 class Grid(Rule):
     """Each candidate's rate is its scale over the root of its summed squared regrets."""
 
+    _reads_regrets = False
+
     scales: Floats
     judge: Judge
 

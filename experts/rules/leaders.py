@@ -18,42 +18,65 @@ from sims.numerics.memory import zeros
 @dataclass
 class Standings(sims.State):
     regrets: Floats
-    scratch: Floats
-    travelled: float  # the summed sizes of the steps, which sets how far rounding can part a tie
-    span: float  # the widest spread of one round's losses
+    weights: Floats  # the last that `choose` worked out
+    weighed_at: float = math.nan  # their rate, while they hold for a round with no sleepers
+    top: float = 0.0  # the leader's regret
+    travelled: float = 0.0  # the summed sizes of the steps: how far rounding can part a tie
+    span: float = 0.0  # the widest spread of one round's losses
 
-    def weigh(self, weights: Floats, rate: float, awake: Floats) -> float:
-        """Write the weights, of which the leader's is 1, and return the leader's regret."""
-        top = extremes(self.regrets, awake)[1]
+    def tie_bar(self, top: float) -> float:
+        """The least regret that ties with ``top``."""
+        return top - 1e-13 * self.travelled
+
+    def leading(self, round: Round) -> float:
+        """The highest regret against an expert who is awake."""
+        return extremes(self.regrets, round.awake)[1] if round.sleepers else self.top
+
+    def follow(self, weights: Floats, round: Round) -> None:
+        _follow(weights, self.regrets, round.awake, self.tie_bar(self.leading(round)))
+
+    def choose(self, round: Round, rate: float) -> None:
+        self._weigh(round, rate)
+        vectors.copy(round.weights, self.weights)
+
+    def _weigh(self, round: Round, rate: float) -> None:
+        """Work out the weights, of which the leader's is 1."""
         if rate == math.inf:
-            _follow(weights, self.regrets, awake, top - 1e-13 * self.travelled)
+            self.follow(self.weights, round)
         else:
-            shifted_weights(weights, self.regrets, rate * LOG2_E, awake, top)
-        return top
+            top = self.leading(round)
+            shifted_weights(self.weights, self.regrets, rate * LOG2_E, round.awake, top)
+        self.weighed_at = math.nan if round.sleepers else rate
 
-    @sims.compile_options(inline=False)
     def mixability_gap(self, round: Round, rate: float) -> tuple[float, float]:
         """What weights at ``rate`` lose in this round beyond the mix loss, and their variance."""
-        weights, steps, awake = self.scratch, round.regrets, round.awake
-        top = self.weigh(weights, rate, awake)
-        mass, first, second, next_top = _moments(weights, steps, self.regrets, awake)
+        steps, awake = round.regrets, round.awake
+        if round.sleepers or rate != self.weighed_at:
+            self._weigh(round, rate)
+        mass, first, second, next_top = _moments(self.weights, steps, self.regrets, awake)
         mean = first / mass
-        gap = next_top - top - mean
+        gap, variance = next_top - self.leading(round) - mean, second / mass - mean * mean
         if rate < math.inf:
-            gap += (
-                math.log(_mass(self.regrets, steps, awake, next_top, rate * LOG2_E) / mass) / rate
-            )
-        return (gap if gap > 1e-15 * self.travelled else 0.0), max(second / mass - mean * mean, 0.0)
+            next_mass = _mass(self.regrets, steps, awake, next_top, rate * LOG2_E)
+            gap += math.log(next_mass / mass) / rate
+        return (gap if gap > 1e-15 * self.travelled else 0.0), max(variance, 0.0)
 
     def advance(self, round: Round) -> None:
-        vectors.add(self.regrets, round.regrets)
-        least, most = extremes(round.regrets, round.awake)
+        self.top, least, most = _advance(self.regrets, round.regrets)
+        if round.sleepers:
+            least, most = extremes(round.regrets, round.awake)
         self.travelled += max(-least, most)
-        self.span = max(self.span, most - least)
+        self.span, self.weighed_at = max(self.span, most - least), math.nan
 
 
 def new_standings(experts: int) -> Standings:
-    return Standings(zeros(experts), zeros(experts), 0.0, 0.0)
+    return Standings(zeros(experts), zeros(experts))
+
+
+@fused
+def _advance(regrets: Floats, steps: Floats) -> tuple[float, float, float]:
+    regrets += steps
+    return regrets.max(), steps.min(), steps.max()
 
 
 def rate_for(gap: float, log_experts: float) -> float:

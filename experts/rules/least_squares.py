@@ -118,6 +118,7 @@ class LeastSquaresRule(Rule):
     convex = False
     takes_gradient = False
     needs_forecasts = True
+    _reads_regrets = False
 
     penalty: sims.Positive | None = None
 

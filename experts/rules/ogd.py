@@ -47,8 +47,8 @@ class OGD(Rule):
         if state.steepest > 0:
             step = 1 / (state.steepest * math.sqrt(round.t))
             # The regrets are the losses less a common shift, which the projection ignores.
-            vectors.add_scaled(step, round.regrets, 0, state.weights, 0, len(state.weights))
-            _project(state.weights)
+            mass, count = _step(state.weights, round.regrets, step)
+            _project(state.weights, (mass - 1) / count)
 
     def has_bound(self) -> bool:
         return self.setting.is_classical
@@ -62,14 +62,24 @@ def _squares(regrets: Floats, own_loss: float) -> Total:
     return ((own_loss - regrets) * (own_loss - regrets)).sum()
 
 
-def _project(point: Floats) -> None:
-    """Move to the nearest point of the simplex, with no sorting (Michelot 1986)."""
-    level, kept = -np.inf, len(point) + 1.0
+@fused
+def _step(weights: Floats, regrets: Floats, step: float) -> tuple[float, float]:
+    """Also sum and count the weights that were positive, as most often the same ones will be."""
+    was_positive = np.where(weights > 0, 1.0, 0.0)
+    weights += step * regrets
+    return (was_positive * weights).sum(), was_positive.sum()
+
+
+def _project(point: Floats, level: float) -> None:
+    """Move to the nearest point of the simplex, with no sorting (Michelot 1986).
+
+    ``level`` brings some of the weights to a sum of 1, so it is at most the level sought.
+    """
     while True:
         mass, count = _above(point, level)
-        if count >= kept or count == 0:
+        if not (mass - 1) / count > level:
             break
-        level, kept = (mass - 1) / count, count
+        level = (mass - 1) / count
     _lower(point, level)
 
 

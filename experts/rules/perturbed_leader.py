@@ -9,16 +9,14 @@ import sims
 from experts.protocol import Rule
 from experts.rules.leaders import Standings, new_standings
 from experts.rules.rounds import Round
-from sims.numerics.maxima import extremes
+from sims.numerics import vectors
+from sims.numerics.draws import draw_wait
+from sims.numerics.maxima import LANES, at_least, lowest_bit
 
 # An expert far behind can win only by a head start of so many means or more. Those are rare, so
 # we draw the wait for the next one; what it has beyond that length is exponential again.
 _LONG = 4.0
-_MEAN_WAIT = -1 / math.log1p(-math.exp(-_LONG))
-
-
-def _wait(rng: np.random.Generator) -> int:
-    return int(_MEAN_WAIT * rng.standard_exponential())
+_CHANCE_OF_LONG = math.exp(-_LONG)
 
 
 @dataclass(frozen=True)
@@ -50,21 +48,23 @@ class FollowThePerturbedLeader(Rule):
         return 1 / self.learning_rate
 
     def choose(self, state: Standings, round: Round, rng: np.random.Generator) -> None:
+        regrets, experts = state.regrets, len(state.regrets)
         mean, leader, top = self.head_start(state, round.t), 0, -np.inf
-        far_behind = extremes(state.regrets, round.awake)[1] - _LONG * mean
-        wait = _wait(rng)
-        for k in range(len(round.weights)):
-            round.weights[k], reached = 0.0, 0.0
-            if not round.awake[k]:
-                continue
-            if state.regrets[k] < far_behind:
-                wait -= 1
-                if wait >= 0:
-                    continue
-                wait, reached = _wait(rng), _LONG
-            score = state.regrets[k] + mean * (reached + rng.standard_exponential())
-            if score > top:
+        far_behind = state.leading(round) - _LONG * mean
+        for start in range(0, experts, LANES):
+            near = at_least(regrets, start, experts, far_behind)
+            while near:
+                k, near = start + lowest_bit(near), near & (near - 1)
+                score = regrets[k] + mean * rng.standard_exponential()
+                if score > top and round.awake[k]:
+                    leader, top = k, score
+        k = draw_wait(_CHANCE_OF_LONG, rng)
+        while k < experts:
+            score = regrets[k] + mean * (_LONG + rng.standard_exponential())
+            if score > top and regrets[k] < far_behind and round.awake[k]:
                 leader, top = k, score
+            k += 1 + draw_wait(_CHANCE_OF_LONG, rng)
+        vectors.fill(round.weights, 0.0)
         round.weights[leader] = 1.0
 
     def update(self, state: Standings, round: Round) -> None:

@@ -22,7 +22,14 @@ class RegretSums(sims.State):
     shift: float = 0.0  # for ``exponential_weights``
 
     def add(self, regrets: Floats) -> None:
-        self.peak = max(self.peak, _add(self.regrets, self.squares, regrets))
+        peak = _add(self.regrets, self.squares, regrets)
+        if peak > self.peak:
+            self._raise_peak(peak)
+
+    @sims.compile_options(inline=False)
+    def _raise_peak(self, peak: float) -> None:
+        """A call that is seldom made, so the next round need not wait for the comparison."""
+        self.peak = peak
 
 
 @fused

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 import sims
-from experts.panels.losses import Loss
+from experts.panels.losses import Loss, StandardLoss
 from sims import Floats
 from sims.numerics import vectors
 from sims.numerics.fused import Total, fused
@@ -131,6 +131,10 @@ class Judge(sims.Component):
     measure: Loss
     linearised: int  # the gradient trick: a number, so that one compiled loop serves both ways
 
+    @property
+    def is_square(self) -> int:
+        return int(type(self.measure) is StandardLoss and self.measure.kind == "square")
+
     @sims.compile_options(inline=False)
     def _slope_when_right(self, outcome: float) -> float:
         return self.measure.slope(outcome, outcome)
@@ -141,23 +145,42 @@ class Judge(sims.Component):
         return self._slope_when_right(outcome)
 
     def settle(self, round: Round) -> None:
-        """Fill in ``regrets`` and ``own_loss`` from the round's prediction and outcome."""
-        forecasts, regrets = round.forecasts, round.regrets
+        """Have the sleepers follow the prediction, and fill in ``own_loss``."""
         prediction, outcome = round.prediction, round.outcome
         round.stand_in(prediction)
+        if self.linearised:
+            round.own_loss = self.slope(prediction, outcome) * prediction
+        else:
+            round.own_loss = self.measure.value(prediction, outcome)
+        if not math.isfinite(round.own_loss):
+            raise sims.PluginError("the loss or its slope is not finite in round {}", round.t)
+
+    def write_regrets(self, round: Round) -> None:
+        """Fill in the ``regrets`` of a round that is settled."""
+        forecasts, regrets = round.forecasts, round.regrets
+        prediction, outcome = round.prediction, round.outcome
         rounding = ROUNDING * abs(prediction)
         if self.linearised:
-            slope = self.slope(prediction, outcome)
-            _linearise(regrets, forecasts, prediction, slope, rounding)
-            own = slope * prediction
+            _linearise(regrets, forecasts, prediction, self.slope(prediction, outcome), rounding)
+        elif self.is_square:
+            _compare_squares(regrets, forecasts, prediction, outcome, round.own_loss, rounding)
         else:
-            own = self.measure.value(prediction, outcome)
-            vectors.fill(regrets, -own)
+            vectors.fill(regrets, -round.own_loss)
             self.measure.charge(regrets, forecasts, outcome)
             _negate(regrets, forecasts, prediction, rounding)
-        round.own_loss = own
-        if not math.isfinite(own):
-            raise sims.PluginError("the loss or its slope is not finite in round {}", round.t)
+
+
+@fused
+def _compare_squares(
+    regrets: Floats,
+    forecasts: Floats,
+    prediction: float,
+    outcome: float,
+    own: float,
+    rounding: float,
+) -> None:
+    errors = forecasts - outcome
+    regrets[:] = np.where(abs(prediction - forecasts) > rounding, own - errors * errors, 0.0)
 
 
 @fused

@@ -65,6 +65,7 @@ class Tuned(Rule):
         trial.stand_in(0.0)
         issue(self.rule, state, trial, None)
         self.judge.settle(trial)
+        self.judge.write_regrets(trial)
         self.rule.update(state, trial)
         return self.judge.measure.value(trial.prediction, trial.outcome)
 

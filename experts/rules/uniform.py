@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from experts.rules.regret_rule import RegretRule
+from experts.rules.regret_rule import RegretRule, RegretSums
+from experts.rules.rounds import Round
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,14 @@ class Uniform(RegretRule):
     """
 
     takes_gradient = False
+
+    @property
+    def _reads_regrets(self) -> bool:  # type: ignore[override]
+        return type(self) is not Uniform
+
+    def update(self, state: RegretSums, round: Round) -> None:
+        if self._reads_regrets:
+            state.add(round.regrets)
 
     def weight(self, regret: float, squares: float, t: float) -> float:
         return 1.0

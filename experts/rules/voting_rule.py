@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 import sims
-from experts.panels.arrays import Places, pieces, refuse_first
+from experts.panels.arrays import Places, extent_of, refuse_first
 from experts.panels.losses import kind_of
 from experts.protocol import Rule
 from experts.rules.rounds import Round
@@ -24,7 +24,9 @@ class VotingRule(Rule):
     takes_gradient = False
     needs_forecasts = True
     draws_only_ties = True
+    _reads_regrets = False
     is_symmetric: ClassVar[bool] = True  # only who is wrong matters, so 0/1 losses will do
+    _has_only_votes: ClassVar[bool] = False  # set by a table that has looked, for all its rules
 
     def bind(self, setting: Setting) -> Rule:
         rule = super().bind(setting)
@@ -33,8 +35,8 @@ class VotingRule(Rule):
         return rule
 
     def check(self, forecasts: Floats, outcomes: Floats, places: Places) -> None:
-        for values in (forecasts, outcomes):
-            if not all(map(_are_votes, pieces(values))):
+        for values in () if self._has_only_votes else (forecasts, outcomes):
+            if not extent_of(values, places).are_votes:
                 wrong = (values != 0) & (values != 1) & ~np.isnan(values)
                 refuse_first(wrong, values, places, f"but {self.label} needs votes of 0 or 1")
 
@@ -48,10 +50,6 @@ class VotingRule(Rule):
         setting = self.setting
         is_count = kind_of(setting.scored_by) in ("square", "absolute", "zero_one")
         return is_count and not setting.has_sleepers and not setting.switches
-
-
-def _are_votes(values: Floats) -> bool:
-    return bool(np.count_nonzero(values == 0) + np.count_nonzero(values == 1) == values.size)
 
 
 def never_wrong(votes: Floats, outcomes: Floats) -> sims.Ints:

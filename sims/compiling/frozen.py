@@ -84,19 +84,26 @@ class _Freezer:
     def __init__(self, names: set[str], layouts: Layouts | None, links: bool) -> None:
         self.names, self._layouts, self._links = names, layouts, links
         self._taken: dict[int, dict[str, Any]] = {}
+        self._unread: dict[int, set[str]] = {}
+        self._held: dict[int, list[Component]] = {}
         self._code: dict[int, Fingerprint] = {}
         self._changing: set[int] = set()  # each thing that a run will copy
         known = layouts.known.items() if layouts else ()
         self._own_names = {name for (owner, name), kind in known if owner[-1] == "_" and kind}
 
     def take(self, component: Component) -> None:
-        members = self._taken.setdefault(id(component), {})
-        new = self.names.intersection(dir(component)).difference(members)
-        members.update({name: self._member(component, name) for name in new})
-        if id(component) not in self._code or any(isinstance(members[n], Method) for n in new):
-            self._code[id(component)] = code_fingerprint(*_methods(members).items())
-            self.names.update(self._code[id(component)].attributes)
-        _mapped(tuple(members.values()), Component, self.take)
+        key = id(component)
+        if key not in self._taken:
+            self._taken[key], self._unread[key], self._held[key] = {}, set(dir(component)), []
+        new = {name: self._member(component, name) for name in self.names & self._unread[key]}
+        self._taken[key].update(new)
+        self._unread[key].difference_update(new)
+        if key not in self._code or any(isinstance(member, Method) for member in new.values()):
+            self._code[key] = code_fingerprint(*_methods(self._taken[key]).items())
+            self.names.update(self._code[key].attributes)
+        _mapped(tuple(new.values()), Component, self._held[key].append)
+        for part in self._held[key]:
+            self.take(part)
 
     def build(self, component: Component) -> Frozen:
         cls, code = type(component), self._code[id(component)]

@@ -287,7 +287,11 @@ def reads_argument(function: Any, place: int) -> bool:
     code = getattr(getattr(function, "py_func", function), "__code__", None)
     if code is None or place >= code.co_argcount or "locals" in code.co_names:
         return True
-    name = code.co_varnames[place]
+    return _uses(code, code.co_varnames[place])
+
+
+@functools.lru_cache(maxsize=256)
+def _uses(code: types.CodeType, name: str) -> bool:
     operands = (each.argval for each in dis.get_instructions(code))
     return any(used == name or (isinstance(used, tuple) and name in used) for used in operands)
 
