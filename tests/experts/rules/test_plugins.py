@@ -140,3 +140,19 @@ def test_an_override_that_would_be_ignored_is_refused():
         experts.blend(*forecasts(), loss=Doubled())
     with pytest.raises(sims.PluginError, match=r"Lazy\.update would never run"):
         scores(Lazy(0.1))
+
+
+class Eager(experts.Uniform):
+    def weight(self, regret, squares, t):
+        return float(regret > 0)
+
+
+class Counting(experts.WeightedMajority):
+    def update(self, state, round):
+        state.regrets[:] += round.regrets
+
+
+def test_a_subclass_gets_the_regrets_that_its_base_has_no_use_for():
+    assert experts.blend([[0, 4]] * 2, [4, 4], Eager(), compiled=False).predictions[1] == 4
+    fit = experts.blend([[1, 1, 0]] * 2, [0, 0], Counting(), compiled=False)
+    np.testing.assert_allclose(fit.weights[1], [0.25, 0.25, 0.5])

@@ -3,6 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 from scipy.integrate import quad
+from scipy.special import logsumexp
 from scipy.stats import binomtest
 
 import experts
@@ -43,6 +44,30 @@ def test_a_rule_follows_its_formula(rule, twin, compiled):
         np.testing.assert_allclose(fit.predictions, twin(x, y), rtol=1e-8, atol=1e-12)
 
 
+@pytest.mark.parametrize("delay", [0, 2])
+def test_ada_hedge_takes_each_gap_among_those_who_were_awake(delay):
+    x, y = samples.forecasts(80, 5, absence=0.1)
+    regrets, gap, issued = np.zeros(5), 0.0, np.zeros(80)
+
+    def weights(awake):
+        behind = regrets[awake] - regrets[awake].max()
+        found = np.exp(np.log(5) / gap * behind) if gap else behind == 0
+        return found / found.sum()
+
+    for t, awake in enumerate(~np.isnan(x)):
+        issued[t] = weights(awake) @ x[t, awake]
+        if (due := t - delay) >= 0:
+            awake = ~np.isnan(x[due])
+            steps = 2 * (issued[due] - y[due]) * (issued[due] - x[due, awake])
+            shares, rate = weights(awake), np.log(5) / (gap or 1)
+            gap += (
+                logsumexp(rate * steps, b=shares) / rate if gap else steps.max()
+            ) - shares @ steps
+            regrets[awake] += steps
+    fit = experts.blend(x, y, experts.AdaHedge(), delay=delay, compiled=False)
+    np.testing.assert_allclose(fit.predictions, issued)
+
+
 def vote(rule, x, y, seed=0):
     return experts.blend(x, y, rule, seed=seed, compiled=False).predictions
 
@@ -80,6 +105,15 @@ def test_the_perturbed_leader_gives_those_far_behind_their_chance(gap):
     behind, chance = vote(experts.FollowThePerturbedLeader(gap), x, y)[1:], np.exp(-gap)
     leader_wins = (1 - (1 - chance) ** 61) / (61 * chance)  # the mean of (1 - chance U)^60
     assert binomtest(int(behind.sum()), len(behind), 1 - leader_wins).pvalue > 1e-3
+
+
+def test_the_perturbed_leader_is_awake():
+    x = np.tile([0.0] + [1.0] * 19, (500, 1))
+    x[1:, :-1] = np.nan  # the leader sleeps, and so do all but one of those behind
+    x[1:, -2] = 2.0
+    for rate in (0.1, 4.5):
+        rule, y = experts.FollowThePerturbedLeader(rate), np.append(0, np.full(499, np.nan))
+        assert set(vote(rule, x, y)[1:]) == {1.0, 2.0}  # their mean would stand in for a sleeper
 
 
 @pytest.mark.parametrize("factor", [2.0, 1.25])
