@@ -13,6 +13,12 @@ class RegretlabError(Exception):
             return str(self.args[0]).format(*self.args[1:])
         return super().__str__()
 
+    def _render_traceback_(self) -> list[str]:
+        """What a notebook shows. Its own traceback would bury the message under our frames."""
+        from sims.plugins.error_lines import users_traceback
+
+        return users_traceback(self)
+
 
 class InputError(RegretlabError, ValueError):
     """A parameter, file or pairing of policy and problem that cannot be used."""

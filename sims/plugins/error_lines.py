@@ -1,6 +1,7 @@
 """Turn whatever a plug-in raises into one of our errors, naming the user's file and line."""
 
 import contextlib
+import linecache
 import sys
 import traceback
 from collections.abc import Iterator
@@ -35,9 +36,22 @@ def _explained(error: BaseException) -> str:
         return "out of memory; use fewer jobs or a smaller problem"
     if isinstance(error, SyntaxError):
         return f"{error.filename}, line {error.lineno}: {type(error).__name__}: {error.msg}"
-    places = [
-        place(frame.f_globals.get("__file__", frame.f_code.co_filename), line) + ": "
-        for frame, line in traceback.walk_tb(error.__traceback__)
-        if is_users(frame.f_globals.get("__name__"), frame.f_code.co_filename)
-    ]
+    places = [f"{where}: " for where, _ in _users_lines(error)]
     return f"{''.join(places[-1:])}{type(error).__name__}: {error}".removesuffix(": ")
+
+
+def users_traceback(error: BaseException) -> list[str]:
+    """The user's own lines that led to an error or to its causes, and then the message."""
+    lines: list[str] = []
+    cause: BaseException | None = error
+    while cause is not None:
+        lines += [f"{where}\n    {text}" for where, text in _users_lines(cause)]
+        cause = cause.__cause__
+    return [*dict.fromkeys(lines), f"{type(error).__name__}: {error}"]
+
+
+def _users_lines(error: BaseException) -> Iterator[tuple[str, str]]:
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if is_users(frame.f_globals.get("__name__"), file := frame.f_code.co_filename):
+            text = linecache.getline(file, line).strip()
+            yield place(frame.f_globals.get("__file__", file), line), text

@@ -2,6 +2,7 @@ import _thread
 import threading
 import time
 from dataclasses import dataclass
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -219,3 +220,19 @@ def test_helpers_leave_code_that_the_study_finds(tmp_path, monkeypatch):
         while not cells[1].simulator.is_cached() and time.monotonic() < deadline:
             time.sleep(0.1)
     assert [cell.simulator.is_cached() for cell in cells] == [False, True]
+
+
+def test_the_study_and_its_helper_compile_from_opposite_ends(monkeypatch):
+    class Mine(bandits.MRun):
+        pass
+
+    helpers = Mock()
+    monkeypatch.setattr(compile_ahead, "FEWEST", 3)
+    monkeypatch.setattr(compile_ahead, "process_pool", lambda size: helpers)
+    monkeypatch.setattr(compile_ahead.Simulator, "is_cached", lambda self: False)
+    policies = {"a": bandits.KFailure(1), "b": bandits.MRun(), "like a": bandits.KFailure(2)}
+    cells = plan(bandits.InfiniteArms(), policies | {"mine": Mine()}, 100, 1, 0, None, None).cells
+    with compile_ahead.compiling_ahead(cells, jobs=2) as in_order:
+        assert [cell.policy.label for cell in in_order] == ["mine", "b", "a", "like a"]
+    sent = [call.args[1].match for call in helpers.submit.call_args_list]
+    assert sent == [cells[0].match, cells[1].match]
