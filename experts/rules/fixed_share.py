@@ -15,7 +15,7 @@ from experts.rules.tuned import tuned
 from experts.setting import Setting
 from sims import Floats
 from sims.numerics import vectors
-from sims.numerics.exponentials import exponential_weights
+from sims.numerics.exponentials import summed_weights
 from sims.numerics.memory import zeros
 
 _SHARES = 4  # on the grid: 1e-4 to 0.1
@@ -93,8 +93,8 @@ class FixedShare(Rule):
         if self.learning_rate is None:
             state.pace.follow(round)
         state.mix(state.prior, 1.0, 1 / state.mass)
-        exponential_weights(state.posterior, round.regrets, state.pace.rate, state.prior, 0.0)
-        state.mass = vectors.total(state.posterior)
+        rate = state.pace.rate
+        state.mass = summed_weights(state.posterior, round.regrets, rate, state.prior, 0.0)[1]
 
     def has_bound(self) -> bool:
         setting = self.setting.having(switches=0)

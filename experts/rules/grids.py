@@ -26,6 +26,7 @@ from sims.numerics.exponentials import (
 from sims.numerics.fused import fused
 from sims.numerics.maxima import extremes
 from sims.numerics.memory import zeros
+from sims.numerics.traced import small_powers_of_two
 
 _SAFE_EXPONENT = 800.0
 
@@ -144,13 +145,16 @@ class ShareGrid(Grid):
             pace, lead = LOG2_E * state.rates[c] * state.slopes[c], state.leads[c]
             top = max(pace * (lead - low), pace * (lead - high))
             floor, kept = self.shares[c] * evenly, (1 - self.shares[c]) / state.masses[c]
-            if round.sleepers or abs(pace) * (high - low) > _SAFE_EXPONENT:
+            reach = abs(pace) * max(lead - low, high - lead)
+            if round.sleepers or 2 * reach > _SAFE_EXPONENT:
                 _move(table[c], gaps, awake, pace, pace * lead, top, floor, kept)
                 # `_move_all` treats the padding as an expert who forecasts the mean. By Jensen's
                 # inequality it never outweighs the others, unless it rests while they lose weight.
                 vectors.fill(table[c, experts:], 0.0)
-            else:
+            elif reach > 0.5:
                 _move_all(table[c], gaps, -pace, pace * lead - top, floor, kept)
+            else:
+                _nudge_all(table[c], gaps, -pace, pace * lead, floor, kept)
 
 
 @fused
@@ -207,3 +211,11 @@ def _move_all(
 ) -> None:
     """`_move` for the usual round, which needs no mask and no lower limit."""
     posterior[:] = (floor + kept * posterior) * np.exp2(slope * gaps + offset)
+
+
+@fused
+def _nudge_all(
+    posterior: Floats, gaps: Floats, slope: float, offset: float, floor: float, kept: float
+) -> None:
+    """`_move_all` where no exponent passes one half, as at the lower rates."""
+    posterior[:] = (floor + kept * posterior) * small_powers_of_two(slope * gaps + offset)

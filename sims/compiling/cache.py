@@ -93,6 +93,5 @@ def _toolchain() -> str:
     settings = {name: value for name, value in os.environ.items() if name.startswith("NUMBA_")}
     versions = (sys.version, numba.__version__, np.__version__)
     # Compiled errors name our files, and would be blamed on a plug-in in another install.
-    return hashlib.sha256(repr((bridge, here, machine, settings, versions)).encode()).hexdigest()[
-        :16
-    ]
+    described = repr((bridge, here, machine, settings, versions))
+    return hashlib.sha256(described.encode()).hexdigest()[:16]

@@ -57,11 +57,20 @@ def exponential_weights(
     Any shift gives the same proportions. So the one given is kept until the weights near overflow
     or underflow, which spares most rounds the search for the highest score.
     """
+    return summed_weights(weights, scores, rate, prior, shift)[0]
+
+
+def summed_weights(
+    weights: Floats, scores: Floats, rate: float, prior: Floats, shift: float
+) -> tuple[float, float]:
+    """`exponential_weights`, which gives their sum after the shift."""
+    mass = 0.0
     for _ in range(2):
-        if 1 / _SAFE < shifted_weights(weights, scores, rate * LOG2_E, prior, shift) < _SAFE:
+        mass = shifted_weights(weights, scores, rate * LOG2_E, prior, shift)
+        if 1 / _SAFE < mass < _SAFE:
             break
         shift = _new_shift(scores, prior)
-    return shift
+    return shift, mass
 
 
 @fused

@@ -144,7 +144,7 @@ class Traced(NDArrayOperatorsMixin):
         """2**n 2**r with |r| <= 1/2, for exponents within ±1,000."""
         shifted = self + _ROUNDER
         whole = self.builder.bitcast(shifted._bits(("shl", 52)).value, self._kind(_WHOLE))
-        return polynomial(self - (shifted - _ROUNDER), _POWER_SERIES)._bits(("add", whole))
+        return small_powers_of_two(self - (shifted - _ROUNDER))._bits(("add", whole))
 
     def _log(self) -> Any:
         """n log 2 + log m with m within a factor √2 of 1, for positive and finite numbers."""
@@ -162,3 +162,8 @@ def polynomial(x: Any, coefficients: Sequence[float]) -> Any:
     for coefficient in coefficients[-2::-1]:
         total = total * x + coefficient
     return total
+
+
+def small_powers_of_two(exponents: Any) -> Any:
+    """For exponents from -1/2 to 1/2."""
+    return polynomial(exponents, _POWER_SERIES)
