@@ -53,6 +53,8 @@ class Traced(NDArrayOperatorsMixin):
 
     def __setitem__(self, everything: slice, values: Any) -> None:
         self.value, self.factors = self.like(values).value, ()
+        if isinstance(self.value, ir.SelectInstr):  # a masked store is very slow on AMD processors
+            self.value = self._call("arithmetic.fence", self.value).value
         if self.address is not None:
             self.builder.store(self.value, self.address, align=8)
 

@@ -170,9 +170,9 @@ def add(totals: Floats, values: Floats) -> None:
     totals += values
 
 
+@fused
 def copy(target: Floats, values: Floats) -> None:
-    for k in range(len(target)):
-        target[k] = values[k]
+    target[:] = values
 
 
 @fused

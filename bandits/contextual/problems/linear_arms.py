@@ -19,7 +19,8 @@ from sims import (
     State,
     Whole,
 )
-from sims.numerics.exponentials import logistic
+from sims.numerics.exponentials import LOG2_E, powers_of_two
+from sims.numerics.fused import fused
 from sims.numerics.memory import zeros
 from sims.numerics.normals import fill_normal
 from sims.numerics.padded import mix_rows, padded
@@ -72,7 +73,7 @@ class RandomWeights(ContextualProblem):
         features = context.features
         fill_normal(features, rng)
         mix_rows(features, hidden.rows, len(features), hidden.own, 0, hidden.sums)
-        copy(means, hidden.sums)
+        copy(means, hidden.sums[: len(means)])
         for arm in range(len(means) if self.arm_features else 0):
             fill_normal(context.arm_features[arm], rng)
             means[arm] += dot(hidden.shared, context.arm_features[arm])
@@ -112,6 +113,13 @@ class LogisticArms(RandomWeights):
         self, hidden: Weights, t: int, context: Context, means: Floats, rng: Generator
     ) -> None:
         RandomWeights.draw(self, hidden, t, context, means, rng)
-        log_odds = math.log(self.rate / (1 - self.rate))
-        for arm in range(len(means)):
-            means[arm] = logistic(self.slope * means[arm] + log_odds)
+        _to_chances(means, self.slope, self.log_odds)
+
+    @property
+    def log_odds(self) -> float:
+        return math.log(self.rate / (1 - self.rate))
+
+
+@fused
+def _to_chances(scores: Floats, slope: float, log_odds: float) -> None:
+    scores[:] = 1 / (1 + powers_of_two(-LOG2_E * (slope * scores + log_odds)))
