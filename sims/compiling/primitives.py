@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numba import _helperlib
 from numba.core import cgutils, types
+from numba.cpython.listobj import ListInstance
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -56,6 +57,21 @@ def borrowed(value: Value) -> Value:
     Borrow only a function's own argument, which its caller keeps alive, and do not return it.
     """
     return value
+
+
+@intrinsic
+def _borrowed_item(typing_context: Any, items: Any, place: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        item = ListInstance(context, builder, items, args[0]).getitem(args[1])
+        return without_counts(context, builder, items.dtype, item)
+
+    return items.dtype(items, types.intp), generate
+
+
+@compiled_as(_borrowed_item)
+def borrowed_item(items: list[Value], place: int) -> Value:
+    """An item, `borrowed` from a list that goes on holding it. ``place`` is not checked."""
+    return items[place]
 
 
 @intrinsic

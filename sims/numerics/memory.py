@@ -7,20 +7,20 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from sims.compiling.marks import compile_options, compiled_as
-from sims.components import Floats
+from sims.components import Floats, Ints
 
 _LINE = 8  # floats in a cache line
 _WORTH_FETCHING = 32  # the processor keeps ahead of shorter rows by itself
 
 
 @compile_options(inline=False)
-def _aligned_zeros(length: int) -> Floats:
+def aligned_zeros(length: int) -> Floats:
     padded = np.zeros(length + 5 * _LINE)
     start = -(np.int64(padded.ctypes.data) // 8) % _LINE
     return padded[start : start + length]
 
 
-@compiled_as(_aligned_zeros)
+@compiled_as(aligned_zeros)
 def zeros(length: int) -> Floats:
     """Zeros that start on a cache line, so that no vector load straddles two.
 
@@ -33,7 +33,10 @@ def zeros(length: int) -> Floats:
 def _prefetch(typing_context: Any, table: Any, place: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(table)(context, builder, args[0]).data
-        arguments = [builder.gep(data, [args[1]]), *map(cgutils.int32_t, (0, 3, 1))]
+        address = builder.bitcast(
+            builder.gep(data, [args[1]]), cgutils.ir.DoubleType().as_pointer()
+        )
+        arguments = [address, *map(cgutils.int32_t, (0, 3, 1))]
         kind = cgutils.ir.FunctionType(cgutils.ir.VoidType(), [each.type for each in arguments])
         hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(hint, arguments)
@@ -42,7 +45,7 @@ def _prefetch(typing_context: Any, table: Any, place: Any) -> Any:
 
 
 @compiled_as(_prefetch)
-def prefetch(table: Floats, place: int) -> None:
+def prefetch(table: Floats | Ints, place: int) -> None:
     """Start to fetch the value at a flat position, which may lie past the end."""
 
 
