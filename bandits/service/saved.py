@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from bandits.contextual.models.ridges import Ridges, new_ridges
+from bandits.contextual.policies.scans import Scan
 from bandits.policies.bases.forgetful_ucb import Recent
 from bandits.policies.discounted_ucb import Fading
 from bandits.policies.tsallis_inf import Mirror
@@ -15,6 +17,8 @@ from bandits.service.steps import Steps
 from bandits.service.terms import Terms
 from sims import Component, InputError, State
 from sims.components import held_by, parameters, parts_of, shown
+from sims.numerics.padded import padded
+from sims.numerics.triangles import pack, unpacked
 from sims.plugins.origins import is_plugin
 from sims.results.saved_states import decoded, encoded, has_shape_of
 
@@ -107,9 +111,29 @@ def _migrate(state: Any) -> None:
         state.means, state.widths = np.zeros(len(state.indices)), np.zeros(len(state.indices))
         for arm in range(len(state.pulls)):
             state.refresh(arm)
+    if isinstance(state, Ridges) and "roots" in vars(state):
+        _factorise(state)
+    if isinstance(state, Scan):
+        vars(state).setdefault("excess", 0)
     parts = vars(state).values() if isinstance(state, State) else state
     for part in parts if isinstance(state, State | list | tuple) else ():
         _migrate(part)
+
+
+def _factorise(state: Ridges) -> None:
+    """From padded square roots S of each A⁻¹ = S Sᵀ. If Sᵀ = Q T, then A⁻¹ = Tᵀ T."""
+    old, models, features = dict(vars(state)), len(state.norms), len(state.row)
+    vars(state).clear()
+    vars(state).update(vars(new_ridges(models, features, 1.0)))
+    for name in "weights", "log_growths", "norms", "rows_learnt", "renewed_at", "credits":
+        setattr(state, name, old[name])
+    roots = old["roots"].reshape(models, features, padded(features))[:, :, :features]
+    for root, run in zip(roots, state.inverses.reshape(models, -1), strict=True):
+        triangle = np.linalg.qr(root.T[:, ::-1], mode="r")[::-1, ::-1]
+        diagonal, lower = unpacked(run, len(state.row))
+        diagonal[:features] = triangle.diagonal() ** 2
+        lower[:features, :features] = triangle / triangle.diagonal()[:, None]
+        pack(run, lower)
 
 
 def _plugins(steps: Steps) -> list[Component]:

@@ -18,6 +18,7 @@ from bandits.contextual.protocol import Context
 from bandits.setting import Setting
 from sims import Floats, InputError, Ints, State, derived
 from sims.numerics.padded import padded
+from sims.numerics.triangles import packed_size, tiled
 from sims.numerics.vectors import add_scaled, copy, dot
 
 Form: TypeAlias = Literal["disjoint", "shared", "hybrid"]
@@ -55,9 +56,8 @@ class LinearModel(RewardModel):
             lack = "arm_features" if has_shared and not setting.arm_features else "features"
             raise InputError(f"a {self.form} model needs {lack}, and there are none")
         own, shared = setting.features * has_own, setting.arm_features * has_shared
-        setting.reserve_numbers(
-            setting.tell("arms") * (own + 1) * (padded(own) + shared + 1) + shared**2
-        )
+        each = packed_size(tiled(own)) + (own + 1) * (shared + 2)
+        setting.reserve_numbers(setting.tell("arms") * each + packed_size(tiled(shared)))
         return self.having(
             has_own=has_own, has_shared=has_shared, arm_features=setting.arm_features
         )
@@ -120,7 +120,7 @@ class LinearModel(RewardModel):
             own.log_growths[arm] += math.log(noise * weight)
         if self.has_shared:
             leftover, size = self._leftover(state, context, arm), self.arm_features
-            for k in range(len(own.gains)):
+            for k in range(len(own.features)):
                 add_scaled(own.gains[k] / noise, leftover, 0, state.links[arm], k * size, size)
             shared.show(leftover)
             total = shared.learn(0, error - shared.mean(0), noise)
@@ -134,13 +134,14 @@ class LinearModel(RewardModel):
         new.links[: len(arms)] = old.links[arms]
 
     def _check(self, state: Regressions, context: Context, arm: int) -> None:
-        features = len(state.own.gains) if self.has_own else len(context.features)
+        features = len(state.own.features) if self.has_own else len(context.features)
         check_sizes(context, len(state.own.norms), features, self.arm_features, arm)
 
     def _leftover(self, state: Regressions, context: Context, arm: int) -> Floats:
         own, size = state.own, self.arm_features
         leftover: Floats = state.leftovers[arm]
         copy(leftover, context.arm_features[arm])
-        for k in range(own.count):
-            add_scaled(-own.values[k], state.links[arm], own.places[k] * size, leftover, 0, size)
+        for k in range(len(own.features)):
+            if own.row[k]:
+                add_scaled(-own.row[k], state.links[arm], k * size, leftover, 0, size)
         return leftover

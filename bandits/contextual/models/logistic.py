@@ -8,8 +8,10 @@ from bandits.contextual.models.base import RewardModel, check_sizes
 from bandits.contextual.models.linear import Penalty
 from bandits.contextual.protocol import Context
 from bandits.setting import Setting
-from sims import Floats, Ints, State, compile_options, derived
-from sims.numerics.exponentials import logistic
+from sims import Floats, Ints, State, derived
+from sims.numerics.exponentials import exp, logistic
+from sims.numerics.fused import fused
+from sims.numerics.vectors import fill
 
 _WIDEST = 10.0  # of the variance that one feature gives the log-odds
 
@@ -24,19 +26,6 @@ class Beliefs(State):
     def moments(self, row: int, features: Floats) -> tuple[float, float]:
         """The mean and variance of the weights times the features."""
         return _moments(self.means[row], self.variances[row], features)
-
-    def temper(self, row: int, features: Floats) -> None:
-        """A vast feature would make the first rewards look like certainty."""
-        variances = self.variances[row]
-        for k in range(len(features)):
-            if variances[k] * features[k] * features[k] > _WIDEST:
-                variances[k] = _WIDEST / (features[k] * features[k])
-
-    def move(self, row: int, features: Floats, step: float, curvature: float) -> None:
-        means, variances = self.means[row], self.variances[row]
-        for k in range(len(features)):
-            means[k] += step * variances[k] * features[k]
-            variances[k] /= 1 + variances[k] * features[k] * features[k] * curvature
 
 
 @dataclass
@@ -62,6 +51,10 @@ class LogisticModel(RewardModel):
 
     needs_rewards = "unit"
 
+    @property
+    def has_shared(self) -> bool:
+        return self.arm_features > 0
+
     def bind(self, setting: Setting) -> "LogisticModel":
         setting.reserve_numbers(2 * setting.tell("arms") * setting.features)
         return self.having(arm_features=setting.arm_features)
@@ -80,16 +73,19 @@ class LogisticModel(RewardModel):
         self, state: Weights, context: Context, arm: int, reward: float, weight: float
     ) -> None:
         self.check(state, context, arm)
-        state.own.temper(arm, context.features)
-        state.shared.temper(0, context.arm_features[arm])
+        own, shared = state.own, state.shared
+        _temper(own.variances[arm], context.features)
+        if self.has_shared:
+            _temper(shared.variances[0], context.arm_features[arm])
         mean, variance = self._log_odds(state, context, arm)
         mode = _mode(mean, weight * variance, reward)
-        chance, rest = logistic(mode), logistic(-mode)
+        chance, rest = _chances(mode)
         step, curvature = weight * (reward * rest - (1 - reward) * chance), weight * chance * rest
         if weight * variance > 1:  # the same, and safe from rounding in the mode
             step = (mode - mean) / variance
-        state.own.move(arm, context.features, step, curvature)
-        state.shared.move(0, context.arm_features[arm], step, curvature)
+        _move(own.means[arm], own.variances[arm], context.features, step, curvature)
+        if self.has_shared:
+            _move(shared.means[0], shared.variances[0], context.arm_features[arm], step, curvature)
 
     def carry_over(self, old: Weights, new: Weights, arms: Ints) -> None:
         new.shared, new.own.means[: len(arms)] = old.shared, old.own.means[arms]
@@ -101,31 +97,51 @@ class LogisticModel(RewardModel):
 
     def _log_odds(self, state: Weights, context: Context, arm: int) -> tuple[float, float]:
         own = state.own.moments(arm, context.features)
+        if not self.has_shared:
+            return own
         shared = state.shared.moments(0, context.arm_features[arm])
         return own[0] + shared[0], own[1] + shared[1]
 
 
-@compile_options(fastmath={"reassoc"})
+@fused
 def _moments(means: Floats, variances: Floats, features: Floats) -> tuple[float, float]:
-    mean = variance = 0.0
-    for k in range(len(features)):
-        mean += means[k] * features[k]
-        variance += variances[k] * features[k] * features[k]
-    return mean, variance
+    return (means * features).sum(), (variances * features * features).sum()
+
+
+@fused
+def _temper(variances: Floats, features: Floats) -> None:
+    """A vast feature would make the first rewards look like certainty."""
+    variances[:] = np.minimum(_WIDEST / (features * features), variances)
+
+
+@fused
+def _move(
+    means: Floats, variances: Floats, features: Floats, step: float, curvature: float
+) -> None:
+    means += step * variances * features
+    variances /= 1 + variances * features * features * curvature
+
+
+def _chances(log_odds: float) -> tuple[float, float]:
+    """Of a success and of a failure, each precise even when it is tiny."""
+    odds = exp(log_odds)
+    rest = 1 / (1 + odds)
+    return odds * rest, rest
 
 
 def _mode(mean: float, variance: float, reward: float) -> float:
     """The root of ``u = mean + variance (reward - σ(u))``.
 
-    From the possible point nearest the inflection at 0, Newton's method never overshoots.
+    From the possible point nearest the inflection at 0, Newton's method never overshoots. A step
+    leaves an error under ``variance step² / 20``, since σ'' is less than 0.1.
     """
     mode = min(max(0.0, mean + (reward - 1) * variance), mean + reward * variance)
     for _ in range(1000):
-        chance, rest = logistic(mode), logistic(-mode)
+        chance, rest = _chances(mode)
         excess = mode - mean - variance * (reward * rest - (1 - reward) * chance)
         step = excess / (1 + variance * chance * rest)
         mode -= step
-        if abs(step) <= 1e-7 * (1 + abs(mode)):
+        if variance * step * step / 20 <= 1e-7 or abs(step) <= 1e-7 * abs(mode):
             break
     return mode
 
@@ -133,6 +149,5 @@ def _mode(mean: float, variance: float, reward: float) -> float:
 def _new_beliefs(rows: int, features: int, variance: float) -> Beliefs:
     variances = np.zeros((rows, features))
     for row in range(rows):
-        for k in range(features):
-            variances[row, k] = variance
+        fill(variances[row], variance)
     return Beliefs(np.zeros((rows, features)), variances)

@@ -1,7 +1,10 @@
 from dataclasses import dataclass
 from typing import Any
 
+from numpy.random import Generator
+
 from bandits.contextual.policies.bases import OnAnyModel
+from bandits.contextual.policies.choices import highest_arm, random_arm
 from bandits.contextual.protocol import Context
 from bandits.policies.bases.chances import on_the_highest, with_exploration
 from sims import Floats, Probability
@@ -18,6 +21,11 @@ class ContextualEpsilonGreedy(OnAnyModel):
     """
 
     epsilon: Probability = 0.05
+
+    def choose(self, state: Any, context: Context, t: int, rng: Generator) -> int:
+        if rng.random() < self.epsilon:
+            return random_arm(context.offered, rng)
+        return highest_arm(self.model.predict(state, context), context.offered, rng)
 
     def choice_probabilities(self, state: Any, context: Context, t: int) -> Floats:
         chances = on_the_highest(self.model.predict(state, context), context.offered)

@@ -21,22 +21,23 @@ from sims import (
     derived,
 )
 from sims.numerics.exponentials import exponential_weights
-from sims.numerics.memory import zeros
+from sims.numerics.fused import fused
+from sims.numerics.memory import aligned_zeros, zeros
 from sims.numerics.padded import mix_rows, padded
 from sims.numerics.selection import first_numbers
-from sims.numerics.vectors import add_scaled, dot
+from sims.numerics.vectors import add_scaled, dot, fill
 
 
 @dataclass
 class Trust(State):
+    """Experts are padded with some whose ``prior`` is 0."""
+
     log_weights: Floats
     weights: Floats
-    ones: Floats
+    prior: Floats
     advice: Floats  # arms by experts
     advised: Context  # the one that ``advice`` is for
-    scores: Floats  # of the random rules, for one arm
-    best_scores: Floats
-    backed: Ints  # each rule's arm
+    best_scores: Floats  # of the random rules
     rows: Ints
     shift: float = 0.0  # of the log weights
 
@@ -60,7 +61,9 @@ class Exp4(ContextualPolicy):
     seed: Whole = field(default=0, repr=False)
     count: int = derived()
     rate: float = derived()
-    rules: Floats = derived()  # by arm, feature and expert, padded
+    rules: Floats = (
+        derived()
+    )  # by arm, feature and expert, padded; less arm 0's, which saves its work
     arm_rules: Floats = derived()  # by arm feature and expert
 
     needs_rewards = "unit"
@@ -81,34 +84,35 @@ class Exp4(ContextualPolicy):
             count = drawn = self.experts
         setting.reserve_numbers(arms * (count + drawn * features))
         rng = np.random.default_rng(self.seed)
+        drawn_rules = rng.normal(size=(arms, features, padded(drawn)))
+        rules = aligned_zeros(drawn_rules.size).reshape(drawn_rules.shape)
         return self.having(
             count=count,
             rate=self.learning_rate
             or math.sqrt(2 * math.log(count) / (arms * setting.tell("horizon"))),
-            rules=rng.normal(size=(arms, features, padded(drawn))),
+            rules=np.subtract(drawn_rules, drawn_rules[0], out=rules),
             arm_rules=rng.normal(size=(setting.arm_features, drawn)),
         )
 
     def start(self, arms: int, features: int) -> Trust:
-        count, advised = self.count, new_context(arms, features, len(self.arm_rules))
+        width, advised = padded(self.count), new_context(arms, features, len(self.arm_rules))
         advised.offered[:] = False  # as in no round
-        weights = np.zeros(count), np.zeros(count), np.ones(count)
+        prior, advice = zeros(width), np.zeros((arms, width))
+        fill(prior[: self.count], 1.0)
         return Trust(
-            weights[0],
-            weights[1],
-            weights[2],
-            np.zeros((arms, count)),
+            zeros(width),
+            zeros(width),
+            prior,
+            advice,
             advised,
-            zeros(self.rules.shape[2]),
-            np.zeros(count),
-            np.zeros(count, np.int64),
+            zeros(width),
             first_numbers(features),
         )
 
     def choice_probabilities(self, state: Trust, context: Context, t: int) -> Floats:
         self._take_advice(state, context, 0)
         weights, chances = state.weights, np.zeros(len(context.offered))
-        state.shift = exponential_weights(weights, state.log_weights, 1.0, state.ones, state.shift)
+        state.shift = exponential_weights(weights, state.log_weights, 1.0, state.prior, state.shift)
         for arm in range(len(chances)):
             chances[arm] = dot(weights, state.advice[arm])
         return normalised(chances)
@@ -117,7 +121,7 @@ class Exp4(ContextualPolicy):
         if reward < 1:
             self._take_advice(state, context, arm)
             step = self.rate * (1 - reward) / context.probability
-            add_scaled(-step, state.advice, arm * self.count, state.log_weights, 0, self.count)
+            add_scaled(-step, state.advice[arm], 0, state.log_weights, 0, self.count)
 
     def _take_advice(self, state: Trust, context: Context, arm: int) -> None:
         advice, features = state.advice, context.features
@@ -134,23 +138,34 @@ class Exp4(ContextualPolicy):
     def _back_best_arms(self, state: Trust, context: Context) -> None:
         """Each rule backs the first of its highest arms."""
         count, (arms, features, width) = self.count, self.rules.shape
-        scores, best, backed = state.scores, state.best_scores, state.backed
-        for expert in range(count):
-            best[expert] = -math.inf
+        fill(state.best_scores, -math.inf)
         for arm in range(arms):
-            if context.offered[arm]:
+            scores = state.advice[arm]
+            if arm and context.offered[arm]:
                 start = arm * features * width
                 mix_rows(context.features, state.rows, features, self.rules, start, scores)
-                for k, value in enumerate(context.arm_features[arm]):
-                    add_scaled(value, self.arm_rules, k * count, scores, 0, count)
-                for expert in range(count):  # with no branch, so that it vectorises
-                    score, top, other = scores[expert], best[expert], backed[expert]
-                    backed[expert] = other ^ ((other ^ arm) & -int(score > top))
-                    best[expert] = score if score > top else top
+            else:
+                fill(scores, 0.0 if context.offered[arm] else -math.inf)
+            for k in range(len(self.arm_rules)):
+                add_scaled(
+                    context.arm_features[arm, k], self.arm_rules, k * count, scores, 0, count
+                )
+            _raise_to(state.best_scores, scores)
         for arm in range(arms):
-            advice = state.advice[arm]
-            for expert in range(count):
-                advice[expert] = backed[expert] == arm
+            _back_if_best(state.advice[arm], state.best_scores)
+
+
+@fused
+def _raise_to(best: Floats, scores: Floats) -> None:
+    best[:] = np.maximum(best, scores)
+
+
+@fused
+def _back_if_best(scores: Floats, best: Floats) -> None:
+    """Turn an arm's ``scores`` into advice. No later arm can match a best that has been taken."""
+    is_best = scores >= best
+    scores[:] = np.where(is_best, 1.0, 0.0)
+    best[:] = np.where(is_best, np.inf, best)
 
 
 def _copy_if_new(kept: Context, context: Context) -> bool:

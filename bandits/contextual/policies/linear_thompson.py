@@ -12,6 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bandits.contextual.models.linear import Form, LinearModel, Penalty, Regressions
+from bandits.contextual.policies.choices import highest_arm
 from bandits.contextual.policies.scans import Scan, new_scan
 from bandits.contextual.protocol import Context, ContextualPolicy
 from bandits.setting import Setting
@@ -20,7 +21,6 @@ from sims import Floats, Ints, Positive, derived
 from sims.numerics.draws import draw_wait
 from sims.numerics.maxima import LANES, at_least, first_at_least, largest, lowest_bit
 from sims.numerics.normals import normal_beyond
-from sims.numerics.padded import padded, reflect_rows
 from sims.numerics.vectors import dot
 
 _CUT = 3.0
@@ -58,7 +58,7 @@ class LinearThompson(ContextualPolicy):
             state.scores[arm] = rng.standard_normal()
         for arm in range(arms):
             state.scores[arm] = self._score(state.fit, means, arm, state.scores[arm])
-        return state.best_arm(arms, rng)
+        return highest_arm(state.scores, context.offered, rng)
 
     def update(self, state: Scan, context: Context, arm: int, reward: float) -> None:
         self.model.learn(state.fit, context, arm, reward, 1.0)
@@ -113,13 +113,12 @@ class LinearThompson(ContextualPolicy):
         return chosen
 
     def _add_shared_draw(self, fit: Regressions, means: Floats, rng: Generator) -> None:
-        shared, size = fit.shared, len(fit.shared_weights)
-        draws = np.zeros(padded(size))
-        for k in range(size):
-            draws[k] = self.scale * rng.standard_normal()
-        reflect_rows(shared.roots, 0, size, draws, 0.0, shared.gains)
+        normals = np.zeros(len(fit.shared_weights))
+        for k in range(len(normals)):
+            normals[k] = self.scale * rng.standard_normal()
+        draw = fit.shared.draw(0, normals)
         for arm in range(len(fit.leftovers)):
-            means[arm] += dot(fit.leftovers[arm], shared.gains)
+            means[arm] += dot(fit.leftovers[arm], draw)
 
 
 def _short_of_cut(rng: Generator) -> float:

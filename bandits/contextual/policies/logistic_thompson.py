@@ -1,16 +1,16 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
 from numpy.random import Generator
 
 from bandits.contextual.models.linear import Penalty
 from bandits.contextual.models.logistic import LogisticModel, Weights
+from bandits.contextual.policies.choices import highest_arm
 from bandits.contextual.protocol import Context, ContextualPolicy
 from bandits.setting import Setting
 from bandits.shortcuts.quadrature import chances_of_highest, new_normals
 from sims import Floats, Ints, Positive, derived
-from sims.numerics.maxima import random_argmax, with_padding
+from sims.numerics.normals import fill_normal
 
 
 @dataclass(frozen=True)
@@ -36,18 +36,17 @@ class LogisticThompson(ContextualPolicy):
 
     def choose(self, state: Weights, context: Context, t: int, rng: Generator) -> int:
         self.model.check(state, context, 0)
-        arms, shared = len(context.offered), state.shared
-        scores = np.zeros(with_padding(arms))
+        arms, shared, scores = len(context.offered), state.shared, state.predictions
+        fill_normal(scores, rng)
         for arm in range(arms):
             mean, variance = state.own.moments(arm, context.features)
-            draw = mean + self.scale * math.sqrt(variance) * rng.standard_normal()
-            scores[arm] = draw if context.offered[arm] else -math.inf
+            scores[arm] = mean + self.scale * math.sqrt(variance) * scores[arm]
         for k in range(self.model.arm_features):
             spread = self.scale * math.sqrt(shared.variances[0, k])
             weight = shared.means[0, k] + spread * rng.standard_normal()
             for arm in range(arms):
                 scores[arm] += weight * context.arm_features[arm, k]
-        return random_argmax(scores, arms, rng)
+        return highest_arm(scores, context.offered, rng)
 
     def update(self, state: Weights, context: Context, arm: int, reward: float) -> None:
         self.model.learn(state, context, arm, reward, 1.0)
@@ -64,5 +63,5 @@ class LogisticThompson(ContextualPolicy):
         self.model.carry_over(old, new, arms)
 
     def _offers(self, method: str) -> bool:
-        is_unknown = method == "choice_probabilities" and self.model.arm_features > 0
+        is_unknown = method == "choice_probabilities" and self.model.has_shared
         return super()._offers(method) and not is_unknown

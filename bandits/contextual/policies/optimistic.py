@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from numpy.random import Generator
 
 from bandits.contextual.models.linear import LinearModel, Regressions
+from bandits.contextual.policies.choices import highest_arm
 from bandits.contextual.policies.scans import Scan, new_scan
 from bandits.contextual.protocol import Context, ContextualPolicy
 from bandits.policies.bases.chances import on_the_highest
@@ -42,7 +43,7 @@ class Optimistic(ContextualPolicy):
         if not state.is_full():
             return self._bounded_choice(state, means, arms, rng)
         self._score_all(state, means, arms)
-        return state.best_arm(arms, rng)
+        return highest_arm(state.scores, context.offered, rng)
 
     def update(self, state: Scan, context: Context, arm: int, reward: float) -> None:
         self.model.learn(state.fit, context, arm, reward, 1.0)
@@ -75,7 +76,7 @@ class Optimistic(ContextualPolicy):
         first = first_at_least(means, arms, largest(means, arms))
         best = own_score = self._score(fit, means, first)
         if count_at_least(scores, arms, best) == 1:
-            state.rounds = 1
+            state.note(0, arms)
             return first
         for start in range(0, arms, LANES):
             mask = at_least(scores, start, arms, best)

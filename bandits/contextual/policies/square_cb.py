@@ -2,7 +2,10 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from numpy.random import Generator
+
 from bandits.contextual.policies.bases import OnAnyModel
+from bandits.contextual.policies.choices import highest_arm, random_arm
 from bandits.contextual.protocol import Context
 from bandits.policies.bases.chances import count_of, on_the_highest
 from sims import Floats, NonNegative
@@ -20,6 +23,14 @@ class SquareCB(OnAnyModel):
     """
 
     scale: NonNegative = 10.0
+
+    def choose(self, state: Any, context: Context, t: int, rng: Generator) -> int:
+        """A rival is drawn with probability 1 / K, and kept with ``K / (K + γ gap)``."""
+        predictions, offered = self.model.predict(state, context), context.offered
+        best, rival = highest_arm(predictions, offered, rng), random_arm(offered, rng)
+        arms, gap = count_of(offered), predictions[best] - predictions[rival]
+        is_kept = rng.random() * (arms + self.scale * math.sqrt(t) * gap) < arms
+        return rival if is_kept and gap > 0 else best
 
     def choice_probabilities(self, state: Any, context: Context, t: int) -> Floats:
         predictions, offered = self.model.predict(state, context), context.offered

@@ -21,7 +21,7 @@ from sims.compiling.fingerprints import code_fingerprint
 from sims.components import is_compilable
 from sims.engine.limits import whole
 from sims.numerics.draws import draw_below
-from sims.numerics.maxima import largest, with_padding
+from sims.numerics.fused import Total, fused
 from sims.numerics.selection import first_numbers
 from sims.plugins.wrappers import overrides
 from sims.protocol import horizon_fact
@@ -111,7 +111,7 @@ class ContextualProblem(sims.Problem):
 
     def simulate(self, policy: ContextualPolicy, run: Run) -> None:
         arms, features, arm_features = self.sizes
-        world = World(self.start(run.instance), np.zeros(with_padding(arms)), first_numbers(arms))
+        world = World(self.start(run.instance), np.zeros(arms), first_numbers(arms))
         state, context = policy.start(arms, features), new_context(arms, features, arm_features)
         play_rounds(self, world, self.feedback, policy, state, context, run)
 
@@ -119,7 +119,7 @@ class ContextualProblem(sims.Problem):
         arms, means = len(world.order), world.means
         if self.offered is not None or self.is_checked:
             self._offer(world.order, context, run.instance)
-        self.draw(world.hidden, t, context, means[:arms], run.instance)
+        self.draw(world.hidden, t, context, means, run.instance)
         if self.is_checked:
             self._check(context, means)
         if self.offered is not None or self.is_checked:
@@ -127,7 +127,7 @@ class ContextualProblem(sims.Problem):
             for arm in range(arms):
                 if not context.offered[arm]:
                     means[arm], context.is_limited = -math.inf, True
-        world.best = largest(means, arms)
+        world.best = _highest(means)
         if self.is_checked and world.best == -math.inf:
             raise PluginError("no arm is on offer in round {}", t)
 
@@ -163,6 +163,11 @@ class ContextualProblem(sims.Problem):
             is_possible = self.rewards.low <= means[arm] <= self.rewards.high
             if context.offered[arm] and not (is_possible and abs(means[arm]) <= LARGEST):
                 raise PluginError("an arm has mean {}, which its rewards cannot have", means[arm])
+
+
+@fused
+def _highest(means: Floats) -> Total:
+    return means.max()
 
 
 def _check_feature(value: float) -> None:

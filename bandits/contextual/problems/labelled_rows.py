@@ -86,9 +86,11 @@ class LabelledRows(ReadOptions, ContextualProblem):
         soon, width = hidden[min(t + 4, len(hidden) - 1)], len(context.features)
         for place in range(0, width + 7, 8):
             prefetch(self.contexts, soon * width + place)
+        prefetch(self.answers, soon)
         read_row(context.features, self.contexts, hidden[t])
+        answer = self.answers[hidden[t]]
         for arm in range(len(means)):
-            means[arm] = arm == self.answers[hidden[t]]
+            means[arm] = arm == answer
 
     def _from_table(self, table: tables.Table, column: str) -> tuple[Floats, Any]:
         roles = tables.Roles(table, self.ignore)
