@@ -44,7 +44,8 @@ def play_rounds(
     context: Context,
     run: Run,
 ) -> None:
-    pending = new_pending(feedback.room, context, feedback.keeps_arms)
+    is_late = feedback.timing.is_late  # or else no queue need be compiled
+    pending: Any = new_pending(feedback.room, context, feedback.keeps_arms) if is_late else None
     _play(source, world, feedback, policy, state, context, pending, run)
 
 

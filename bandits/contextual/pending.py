@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bandits.contextual.protocol import Context, new_context
-from sims import Component, Flags, Floats, Ints, PluginError, State
+from sims import Component, Flags, Floats, Ints, PluginError, State, compile_options
 from sims.numerics.draws import draw_below
 from sims.numerics.vectors import copy
 
@@ -105,6 +105,7 @@ class Pending(State):
         return self.arms[slot], self.rewards[slot]
 
 
+@compile_options(inline=False)
 def new_pending(room: int, like: Context, keeps_arms: bool) -> Pending:
     """It ``keeps_arms``, their features and which were offered, only where these can change."""
     (arms, arm_features), features = like.arm_features.shape, len(like.features)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bandits.protocol import Player
-from sims import Flags, Floats, PluginError, State
+from sims import Flags, Floats, PluginError, State, compile_options
 from sims.numerics.draws import draw_weighted
 
 MOST_FEATURES, MOST_ARMS = 10_000, 100_000
@@ -26,6 +26,7 @@ class Context(State):
     probability: float = math.nan  # that the chosen arm had, for a policy that ``weighs_rewards``
 
 
+@compile_options(inline=False)
 def new_context(arms: int, features: int, arm_features: int) -> Context:
     offered = np.zeros(arms, np.bool_)
     for arm in range(arms):

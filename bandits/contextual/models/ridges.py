@@ -173,6 +173,7 @@ def _norm_bound(inverse: Floats, rows: Ints, known: float) -> float:
     return float(known * most**0.125)
 
 
+@compile_options(inline=False)
 def new_ridges(models: int, features: int, penalty: float) -> Ridges:
     width = tiled(features)
     size, used = packed_size(width), np.zeros(width // TILE + 1, np.int64)

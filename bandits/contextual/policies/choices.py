@@ -5,7 +5,7 @@ import math
 from numpy.random import Generator
 
 from bandits.policies.bases.chances import count_of
-from sims import Flags, Floats, PluginError
+from sims import Flags, Floats, PluginError, compile_options
 from sims.numerics.draws import draw_below
 
 
@@ -18,8 +18,11 @@ def highest_arm(scores: Floats, offered: Flags, rng: Generator) -> int:
             raise PluginError("the score of arm {} is NaN", arm)
         chosen = arm if score > best else chosen
         best, second = max(best, score), max(second, min(best, score))
-    if best > second:
-        return chosen
+    return chosen if best > second else _break_tie(scores, offered, best, rng)
+
+
+@compile_options(inline=False)
+def _break_tie(scores: Floats, offered: Flags, best: float, rng: Generator) -> int:
     ties = 0
     for arm in range(len(offered)):
         ties += int(offered[arm] and scores[arm] == best)
@@ -28,7 +31,7 @@ def highest_arm(scores: Floats, offered: Flags, rng: Generator) -> int:
         to_pass -= int(offered[arm] and scores[arm] == best)
         if to_pass < 0:
             return arm
-    return chosen
+    return 0
 
 
 def random_arm(offered: Flags, rng: Generator) -> int:
