@@ -74,10 +74,12 @@ class LogisticModel(RewardModel):
     ) -> None:
         self.check(state, context, arm)
         own, shared = state.own, state.shared
-        _temper(own.variances[arm], context.features)
-        if self.has_shared:
-            _temper(shared.variances[0], context.arm_features[arm])
         mean, variance = self._log_odds(state, context, arm)
+        if variance > _WIDEST:
+            _temper(own.variances[arm], context.features)
+            if self.has_shared:
+                _temper(shared.variances[0], context.arm_features[arm])
+            mean, variance = self._log_odds(state, context, arm)
         mode = _mode(mean, weight * variance, reward)
         chance, rest = _chances(mode)
         step, curvature = weight * (reward * rest - (1 - reward) * chance), weight * chance * rest

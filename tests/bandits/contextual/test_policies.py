@@ -99,6 +99,25 @@ def test_bagging_learns_each_row_a_poisson_number_of_times():
     )
 
 
+class Given(bandits.RewardModel):
+    def predict(self, state, context):
+        return context.features
+
+
+@pytest.mark.parametrize("offered", [[1, 1, 1, 1, 1], [0, 1, 1, 0, 1], [1, 0, 1, 1, 1]], ids=str)
+@pytest.mark.parametrize(
+    "kind", [bandits.ContextualGreedy, bandits.ContextualEpsilonGreedy, bandits.SquareCB]
+)
+def test_choices_follow_the_stated_probabilities(kind, offered):
+    policy, rng = kind(model=Given()), np.random.default_rng(0)
+    predictions = np.array([0.9, 0.2, 0.7, 0.9, 0.7])
+    context = bandits.Context(predictions, np.zeros((5, 0)), np.array(offered, bool))
+    chances = policy.choice_probabilities(None, context, 4)
+    counts = np.bincount([policy.choose(None, context, 4, rng) for _ in range(5000)], minlength=5)
+    assert not counts[chances == 0].any()
+    assert stats.chisquare(counts[chances > 0], 5000 * chances[chances > 0]).pvalue > 1e-4
+
+
 def advice(features):
     lean = 0.9 if features[0] > 0 else 0.1
     return np.array([[lean, 1 - lean], [1 - lean, lean], [0.5, 0.5]])

@@ -8,6 +8,7 @@ import pytest
 
 import bandits
 import sims
+from tests.bandits.contextual.test_policies import Given
 
 pytestmark = pytest.mark.usefixtures("shared")
 
@@ -83,10 +84,6 @@ def test_replay(history):
 
 
 def test_square_cb(history):
-    class Given(bandits.RewardModel):
-        def predict(self, state, context):
-            return context.features
-
     values, policy = history[-1]["SquareCB"], bandits.SquareCB(model=Given())
     for predicted, expected in zip(
         values["predicted rewards"], values["probabilities"], strict=True
