@@ -129,7 +129,7 @@ def _factorise(state: Ridges) -> None:
         setattr(state, name, old[name])
     roots = old["roots"].reshape(models, features, padded(features))[:, :, :features]
     for root, run in zip(roots, state.inverses.reshape(models, -1), strict=True):
-        triangle = np.linalg.qr(root.T[:, ::-1], mode="r")[::-1, ::-1]
+        triangle = np.flip(np.linalg.qr(root.T[:, ::-1], mode="r"))
         diagonal, lower = unpacked(run, len(state.row))
         diagonal[:features] = triangle.diagonal() ** 2
         lower[:features, :features] = triangle / triangle.diagonal()[:, None]
