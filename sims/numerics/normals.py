@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 
 from sims.compiling.fingerprints import constant
-from sims.compiling.marks import compile_options
+from sims.compiling.marks import compile_options, compiled_as
 from sims.components import Floats
 from sims.numerics.draws import GOLDEN, draw_below, mixed
 
@@ -32,7 +32,7 @@ def _edges() -> Floats:
 _EDGES = constant(_edges())
 
 
-def fill_normal(values: Floats, rng: Generator) -> None:
+def _fill_normal(values: Floats, rng: Generator) -> None:
     counter = np.uint64(draw_below(2**53, rng))
     for k in range(len(values)):
         counter += GOLDEN
@@ -41,6 +41,12 @@ def fill_normal(values: Floats, rng: Generator) -> None:
         values[k] = value = (np.uint64(word).view(np.int64) >> 11) * 2.0**-52 * _EDGES[layer]
         if abs(value) >= _EDGES[layer + np.uint64(1)]:
             values[k] = _outside_the_core(value, int(np.int64(layer)), rng)
+
+
+@compiled_as(_fill_normal)
+def fill_normal(values: Floats, rng: Generator) -> None:
+    with np.errstate(over="ignore"):  # the words are meant to wrap around
+        _fill_normal(values, rng)
 
 
 def normal_beyond(start: float, rng: Generator) -> float:

@@ -30,6 +30,14 @@ def test_conforms_compiled_and_not(policy):
     assert sims.check_policy(policy)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("policy", POLICIES, ids=name)
+def test_plain_python_gives_no_warning(policy):
+    live = bandits.Live(policy, 2, horizon=9, features=3, seed=0, compiled=False)
+    for t in range(9):
+        live.update(live.choose([1, 0, 100 * t]), t % 2)
+
+
 @pytest.mark.parametrize("policy", POLICIES, ids=name)
 def test_it_beats_a_policy_with_no_context(policy):
     problem = bandits.LogisticArms(3, 4)
