@@ -23,6 +23,7 @@ SIZES = {
     "bandits.SuccessiveElimination": (None, 500),
     "bandits.Bagging": (300, 1000),
     "bandits.Exp4": (700, 500),
+    "bandits.SquareCB": (700, 6000),
     "bandits.Delayed, in batches of 1,700": (3500, 400),
     "bandits.Delayed, an A/B test in batches": (7000, 1000),
 }
