@@ -30,6 +30,14 @@ def test_conforms_compiled_and_not(policy):
     assert sims.check_policy(policy)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("policy", POLICIES, ids=name)
+def test_plain_python_gives_no_warning(policy):
+    live = bandits.Live(policy, 2, horizon=9, features=3, seed=0, compiled=False)
+    for t in range(9):
+        live.update(live.choose([1, 0, 100 * t]), t % 2)
+
+
 @pytest.mark.parametrize("policy", POLICIES, ids=name)
 def test_it_beats_a_policy_with_no_context(policy):
     problem = bandits.LogisticArms(3, 4)
@@ -97,6 +105,25 @@ def test_bagging_learns_each_row_a_poisson_number_of_times():
     assert (
         stats.chisquare([*seen, 10_000 - sum(seen)], [*expected, 10_000 - sum(expected)])[1] > 1e-4
     )
+
+
+class Given(bandits.RewardModel):
+    def predict(self, state, context):
+        return context.features
+
+
+@pytest.mark.parametrize("offered", [[1, 1, 1, 1, 1], [0, 1, 1, 0, 1], [1, 0, 1, 1, 1]], ids=str)
+@pytest.mark.parametrize(
+    "kind", [bandits.ContextualGreedy, bandits.ContextualEpsilonGreedy, bandits.SquareCB]
+)
+def test_choices_follow_the_stated_probabilities(kind, offered):
+    policy, rng = kind(model=Given()), np.random.default_rng(0)
+    predictions = np.array([0.9, 0.2, 0.7, 0.9, 0.7])
+    context = bandits.Context(predictions, np.zeros((5, 0)), np.array(offered, bool))
+    chances = policy.choice_probabilities(None, context, 4)
+    counts = np.bincount([policy.choose(None, context, 4, rng) for _ in range(5000)], minlength=5)
+    assert not counts[chances == 0].any()
+    assert stats.chisquare(counts[chances > 0], 5000 * chances[chances > 0]).pvalue > 1e-4
 
 
 def advice(features):
