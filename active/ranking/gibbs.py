@@ -11,14 +11,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from active.ranking.opponents import Opponents, no_opponents
-from active.ranking.orders import space_evenly
+from active.ranking.orders import order_along, space_evenly
 from sims import Floats, State, borrowed, compile_options
-from sims.numerics.selection import first_numbers, order_by
+from sims.numerics.selection import first_numbers
 
 _GUESSED_FLIPS = 0.15  # worth a quarter of an answer an item
 _MOST_FLIPS = 0.4  # at a half, answers would count for nothing and the estimate would stay there
 _MEMORY = 0.35  # the earlier rounds' share in the mean
 _LEVELS = 128
+_LAST_LEVEL = np.uint64(_LEVELS - 1)
 
 
 @dataclass
@@ -44,8 +45,8 @@ class Chain(State):
             share = (wrong + _GUESSED_FLIPS * items / 4) / (self.opponents.count + items / 4)
             self.flips = min(share, _MOST_FLIPS)
         # Only the order matters, and even gaps leave every item room to move.
-        space_evenly(self.positions, order_by(self.positions))
-        space_evenly(totals, order_by(totals))
+        space_evenly(self.positions, order_along(self.positions, items))
+        space_evenly(totals, order_along(totals, sweeps * items))
         for item in range(items):
             self.means[item] = _MEMORY * self.means[item] + (1 - _MEMORY) * totals[item]
 
@@ -59,10 +60,10 @@ class Chain(State):
             top = max(top, last)
         level, left, total = 0, 0.0, 0.0
         for k in range(size):
-            total += (opponents.spots[k] - left) * powers[min(top - level, _LEVELS - 1)]
+            total += (opponents.spots[k] - left) * powers[min(np.uint64(top - level), _LAST_LEVEL)]
             masses[k], left = total, opponents.spots[k]
             level += opponents.gain(item, k)
-        total += (end - left) * powers[min(top - level, _LEVELS - 1)]
+        total += (end - left) * powers[min(np.uint64(top - level), _LAST_LEVEL)]
         drawn, gap, level = total * rng.random(), 0, 0
         while gap < size and masses[gap] < drawn:
             level += opponents.gain(item, gap)

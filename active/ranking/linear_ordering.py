@@ -121,13 +121,16 @@ def _move_items(order: Ints, margins: Floats, slack: Floats) -> None:
     place, idle = 0, 0
     while idle < items:
         item = order[place]
-        target, level, top, here = 0, 0.0, 0.0, 0.0
-        for other in range(items):  # level: the gain from the front to just behind ``other``
-            level -= margins[item, order[other]]
+        row, target, level, top = margins[item], 0, 0.0, 0.0
+        for other in range(place):  # level: the gain from the front to just behind ``other``
+            level -= row[np.uint64(order[other])]
             if level > top:
-                top, target = level, other + (other < place)
-            if other == place:
-                here = level
+                top, target = level, other + 1
+        here = level
+        for other in range(place + 1, items):
+            level -= row[np.uint64(order[np.uint64(other)])]
+            if level > top:
+                top, target = level, other
         idle += 1
         if top - here > slack[item]:
             step = 1 if target > place else -1

@@ -71,9 +71,10 @@ def solve(
         for item in range(items):
             product[item] = precision * direction[item]
         for k in range(len(curvatures)):
-            pull = curvatures[k] * (direction[winners[k]] - direction[losers[k]])
-            product[winners[k]] += pull
-            product[losers[k]] -= pull
+            winner, loser = np.uint64(winners[k]), np.uint64(losers[k])  # which index faster
+            pull = curvatures[k] * (direction[winner] - direction[loser])
+            product[winner] += pull
+            product[loser] -= pull
         stride, before, size = size / _dot(direction, product), size, 0.0
         for item in range(items):
             x[item] += stride * direction[item]

@@ -9,13 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from active.ranking.answers import Answers
-from active.ranking.orders import space_evenly
+from active.ranking.orders import order_along, space_evenly
 from sims import Floats, Ints, State, borrowed, compile_options
-from sims.numerics.selection import order_by
 
 _ITEM_BITS = 20  # enough for MOST_ITEMS
 _ITEM_MASK = 2**_ITEM_BITS - 1
+_ONE = np.uint64(1)
 _LONG = 128  # entries in a list
+_FEW_DESCENTS = 30  # in a long list: insertion mends so many faster than Shell's sort
 
 
 @dataclass
@@ -53,23 +54,25 @@ class Opponents(State):
 
     def line_up(self, item: int, positions: Floats) -> None:
         """Sort an item's list and fill ``spots``. The list is nearly sorted from last time."""
-        start, entries, spots = self.starts[item], self.entries, self.spots
-        if self.sizes[item] > _LONG:
-            _sort_roughly(entries[start : start + self.sizes[item]], spots, positions)
-        for k in range(self.sizes[item]):
-            entry = entries[start + k]
-            spot, place = positions[entry & _ITEM_MASK], k
-            while place > 0 and spots[place - 1] > spot:
-                spots[place], entries[start + place] = spots[place - 1], entries[start + place - 1]
-                place -= 1
-            spots[place], entries[start + place] = spot, entry
+        start, size, spots = self.starts[item], self.sizes[item], self.spots
+        entries = self.entries[start : start + size]
+        if size > _LONG:
+            _sort_roughly(entries, spots, positions)
+        for k in range(size):
+            entry = entries[k]
+            spot = positions[entry & _ITEM_MASK]
+            place = np.uint64(k)  # unsigned, so that no index is checked for counting from the end
+            while place > 0 and spots[place - _ONE] > spot:
+                spots[place], entries[place] = spots[place - _ONE], entries[place - _ONE]
+                place -= _ONE
+            spots[place], entries[place] = spot, entry
 
     def opponent(self, item: int, k: int) -> int:
-        return int(self.entries[self.starts[item] + k] & _ITEM_MASK)
+        return int(self.entries[np.uint64(self.starts[item] + k)] & _ITEM_MASK)
 
     def gain(self, item: int, k: int) -> int:
         """The answers gained when ``item`` moves back past its k-th opponent."""
-        return int(self.entries[self.starts[item] + k]) >> _ITEM_BITS
+        return int(self.entries[np.uint64(self.starts[item] + k)]) >> _ITEM_BITS
 
     def best_move(
         self, item: int, positions: Floats, low: float, high: float
@@ -94,10 +97,12 @@ class Opponents(State):
 @compile_options(inline=False)
 def _sort_roughly(entries: Ints, spots: Floats, positions: Floats) -> None:
     """All but the last pass of Shell's sort. Insertion alone takes n² steps on a pivot's list."""
+    descents = 0
     for k in range(len(entries)):
         spots[k] = positions[entries[k] & _ITEM_MASK]
+        descents += k > 0 and spots[k] < spots[k - 1]
     gap = len(entries) // 4 | 1
-    while gap > 3:
+    while gap > 3 and descents > _FEW_DESCENTS:
         for k in range(gap, len(entries)):
             entry, spot, place = entries[k], spots[k], k
             while place >= gap and spots[place - gap] > spot:
@@ -137,4 +142,4 @@ def after_moves(order: Ints, opponents: Opponents) -> Ints:
                         last_due[opponents.opponent(item, k)] = sweep + 1
         if gained == 0:
             return order
-        order, sweep = order_by(positions), sweep + 1
+        order, sweep = order_along(positions, len(order)), sweep + 1

@@ -6,11 +6,11 @@ import numpy as np
 from active.ranking.answers import Answers
 from active.ranking.gibbs import Chain, new_chain
 from active.ranking.opponents import after_moves
-from active.ranking.orders import space_evenly
+from active.ranking.orders import order_along, space_evenly
 from active.ranking.protocol import Ranker, fitted_order
 from sims import Count, Ints, Probability, borrowed, compile_options
 from sims.numerics.draws import shuffle
-from sims.numerics.selection import first_numbers, order_by
+from sims.numerics.selection import first_numbers
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class DistanceBiased(Ranker):
     @compile_options(inline=False)
     def choose(self, state: Chain, answers: Answers, rng: np.random.Generator) -> None:
         answers, items = borrowed(answers), answers.items
-        order, turns = order_by(state.means), first_numbers(items)
+        order, turns = order_along(state.means, answers.items), first_numbers(items)
         shuffle(turns, 0, items, rng)
         goal = _round_end(answers.count, answers)
         for turn in range(int(self.far * (goal - answers.count) + rng.random())):
@@ -67,7 +67,7 @@ class DistanceBiased(Ranker):
                 state.advance(self.sweeps, rng)
 
     def order(self, state: Chain, answers: Answers) -> Ints:
-        order = order_by(state.means)
+        order = order_along(state.means, answers.items)
         if answers.vary and _are_far_upsets_rarer(order, answers, state.flips):
             return fitted_order(answers)
         return after_moves(order, state.opponents)
