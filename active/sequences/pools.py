@@ -2,6 +2,7 @@
 
 import functools
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,7 +17,7 @@ from active.sequences.conll import MOST_WORDS, read_sentences
 from active.sequences.crf import CRF, crfsuite
 from active.sequences.entities import are_entity_tags, entity_f1
 from active.sequences.strategies import SentenceStrategy, prioritise
-from active.sequences.tagger import Encoded, Tagger
+from active.sequences.tagger import Encoded, Sentences, Tagger, stacked
 from active.strategies.random import Random
 from sims import InputError
 from sims.protocol import call_bind, horizon_fact
@@ -64,10 +65,8 @@ class SentencePool(sims.Problem):
                 "LeastConfidentSequence, TokenEntropy, TokenMargin or Random"
             )
         crfsuite()
-        corpus = self.load()
-        tags = {tag for _, own in corpus for tag in own}
+        text, tags, sizes = _described(tuple((tuple(a), tuple(b)) for a, b in self.load()))
         check_tags(tags, self.label)
-        sizes = np.bincount(_token_groups(corpus))
         quota = round(self.test * sizes.sum())
         if sizes.min() > quota:
             raise InputError(f"{self.label} has too few different sentences to hold any out")
@@ -83,7 +82,7 @@ class SentencePool(sims.Problem):
             )
         setting = sims.Setting(facts=horizon_fact(horizon))
         return sims.Match(
-            self.having(corpus=json.dumps(corpus), quota=quota),
+            self.having(corpus=text, quota=quota),
             call_bind(policy, setting) if isinstance(policy, SentenceStrategy) else policy,
             horizon,
             metrics=(*_METRICS, *["entity_f1"] * are_entity_tags(tags)),
@@ -95,10 +94,10 @@ class SentencePool(sims.Problem):
         )
 
     def simulate(self, policy: Any, run: sims.Run) -> None:
-        corpus, encoded = _encoded(self.corpus, self.learner)
-        lengths, groups = np.array([len(words) for words, _ in corpus]), _token_groups(corpus)
-        owners = np.repeat(np.arange(len(corpus)), lengths)
-        sides = split(groups, np.bincount(groups), self.quota, run.instance)
+        corpus = _encoded(self.corpus, self.learner)
+        sentences, lengths = corpus.sentences, corpus.sentences.lengths
+        owners = np.repeat(np.arange(len(sentences)), lengths)
+        sides = split(corpus.groups, np.bincount(corpus.groups), self.quota, run.instance)
         pool, test = (tuple(np.unique(owners[side]).tolist()) for side in sides)
         shown, nothing = np.array([METRICS.index(name) for name in _METRICS]), np.zeros(0)
         examiner = Examiner(None, shown[:0], nothing, nothing, shown, 0)  # type: ignore[arg-type]
@@ -110,15 +109,13 @@ class SentencePool(sims.Problem):
             run.tick(step)
             examiner.record(step - 1, run.steps, run.scores)
             rng = run.rng if bought else run.instance  # every strategy starts alike
-            order = waiting[prioritise(policy, tagger, [encoded[k] for k in waiting], rng)[0]]
+            order = waiting[prioritise(policy, tagger, sentences.take(waiting), rng)[0]]
             count = np.searchsorted(lengths[order].cumsum(), step - examiner.spent, "right")
             if count:
                 bought, waiting = bought + order[:count].tolist(), order[count:]
-                tagger = self.learner.fit(
-                    [encoded[k] for k in bought], [corpus[k][1] for k in bought]
-                )
+                tagger = corpus.fit(self.learner, bought)
                 examiner.spent = int(lengths[bought].sum())
-                examiner.error, examiner.balanced_error, f1 = _errors(tagger, corpus, encoded, test)
+                examiner.error, examiner.balanced_error, f1 = corpus.errors(tagger, test)
             examiner.record(step, run.steps, run.scores)
             run.scores[len(_METRICS) :, point] = f1
             for sentence in order[: count * run.is_traced()]:
@@ -187,29 +184,48 @@ def _token_groups(corpus: Corpus) -> sims.Ints:
     return np.repeat(groups, [len(words) for words, _ in corpus])
 
 
+@functools.lru_cache(maxsize=1)  # every strategy of a study is bound to the same corpus
+def _described(corpus: Corpus) -> tuple[str, set[str], sims.Ints]:
+    """The corpus as JSON, its tags, and the tokens in each group of repeats."""
+    tags = {tag for _, own in corpus for tag in own}
+    return json.dumps(corpus), tags, np.bincount(_token_groups(corpus))
+
+
+@dataclass(frozen=True)
+class _EncodedCorpus:
+    encoded: list[Encoded]
+    tags: list[Strings]
+    sentences: Sentences
+    groups: sims.Ints
+    truths: sims.Ints  # each token's tag, as a place in ``tag_names``
+    tag_names: list[str]
+
+    def fit(self, learner: CRF, which: Sequence[int]) -> Tagger:
+        return learner.fit([self.encoded[k] for k in which], [self.tags[k] for k in which])
+
+    def errors(self, tagger: Tagger, test: tuple[int, ...]) -> tuple[float, float, float]:
+        """The error, the balanced error, and the entities' F1."""
+        tested, names, f1 = self.sentences.take(np.array(test)), self.tag_names, 0.0
+        given = np.array([*map(names.index, tagger.labels)])[tagger.tag_numbers(tested)]
+        if are_entity_tags(names):
+            predicted = np.split(np.array(names, object)[given], tested.lengths.cumsum()[:-1])
+            f1 = entity_f1([self.tags[k] for k in test], [each.tolist() for each in predicted])
+        return *errors(np.eye(len(names))[given], self.truths[tested.words()].astype(float)), f1
+
+
 @functools.lru_cache(maxsize=1)
-def _encoded(text: str, learner: CRF) -> tuple[Corpus, list[Encoded]]:
+def _encoded(text: str, learner: CRF) -> _EncodedCorpus:
     corpus = tuple((tuple(words), tuple(tags)) for words, tags in json.loads(text))
-    return corpus, [learner.encode(words) for words, _ in corpus]
+    encoded, tags = [learner.encode(words) for words, _ in corpus], [own for _, own in corpus]
+    numbers: dict[str, int] = {}
+    truths = np.array([numbers.setdefault(tag, len(numbers)) for own in tags for tag in own])
+    groups = _token_groups(corpus)
+    return _EncodedCorpus(encoded, tags, stacked(encoded), groups, truths, list(numbers))
 
 
 @functools.lru_cache(maxsize=128)  # every strategy meets the same split
 def _whole_pool_error(
     text: str, learner: CRF, pool: tuple[int, ...], test: tuple[int, ...]
 ) -> float:
-    corpus, encoded = _encoded(text, learner)
-    tagger = learner.fit([encoded[k] for k in pool], [corpus[k][1] for k in pool])
-    return _errors(tagger, corpus, encoded, test)[0]
-
-
-def _errors(
-    tagger: Tagger, corpus: Corpus, encoded: list[Encoded], test: tuple[int, ...]
-) -> tuple[float, float, float]:
-    """The error, the balanced error, and the entities' F1."""
-    numbers = {tag: number for number, tag in enumerate(tagger.labels)}
-    true = [corpus[k][1] for k in test]
-    predicted = [each.tags() for each in tagger.read_all([encoded[k] for k in test])]
-    given = [numbers[tag] for tags in predicted for tag in tags]
-    truths = [numbers.setdefault(tag, len(numbers)) for tags in true for tag in tags]
-    f1 = entity_f1(true, predicted) if are_entity_tags(numbers) else 0.0
-    return *errors(np.eye(max(len(numbers), 2))[given], np.array(truths, float)), f1
+    corpus = _encoded(text, learner)
+    return corpus.errors(corpus.fit(learner, pool), test)[0]

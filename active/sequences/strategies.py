@@ -4,13 +4,12 @@ Settles and Craven (2008), An analysis of active learning strategies for sequenc
 EMNLP. Summed scores favour long sentences, which also cost more; normalised ones are per word.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 import sims
-from active.sequences.tagger import Encoded, Reading, Tagger
+from active.sequences.tagger import Reading, Sentences, Tagger
 from active.strategies.entropy import Entropy
 from active.strategies.margin import Margin
 from active.strategies.random import Random
@@ -61,15 +60,15 @@ class TokenMargin(SentenceStrategy):
 def prioritise(
     strategy: SentenceStrategy | Random,
     tagger: Tagger | None,
-    encoded: Sequence[Encoded],
+    sentences: Sentences,
     rng: np.random.Generator,
 ) -> tuple[Ints, Floats]:
     """The sentences' places, best first, and their scores. With no tagger they are random."""
     if tagger is None or isinstance(strategy, Random):
-        scores = rng.random(len(encoded))
+        scores = rng.random(len(sentences))
     else:
-        scores = np.array([*map(strategy.doubt, tagger.read_all(encoded))], float)
+        scores = np.array([*map(strategy.doubt, tagger.read_all(sentences))], float)
         if strategy.normalise:
-            scores /= [len(each) for each in encoded]
+            scores /= sentences.lengths
     places = highest(scores, len(scores), rng)
     return places, scores[places]

@@ -12,7 +12,7 @@ from active.sequences.crf import CRF
 from active.sequences.entities import are_entity_tags, entity_f1
 from active.sequences.pools import check_tags
 from active.sequences.strategies import LeastConfidentSequence, prioritise
-from active.sequences.tagger import Encoded, Reading
+from active.sequences.tagger import Encoded, Reading, stacked
 from sims import InputError
 from sims.command.overwrite import check_replaceable, replacing
 from sims.tables import write_atomically
@@ -64,12 +64,12 @@ def suggest_sentences(
         if tagger is None:
             raise InputError("--predict needs at least one tagged sentence to learn from")
         untagged = [each for each in sentences if each.words not in tagged]
-        readings = tagger.read_all([learner.encode(each.words) for each in untagged])
+        readings = tagger.read_all(stacked([learner.encode(each.words) for each in untagged]))
         text = "".join(map(_predicted, untagged, readings))
         return _written(text, out) or f"Tagged {len(untagged):,} sentences with a CRF, in {out}.\n"
     encoded = [learner.encode(each.words) for each in waiting]
     places, scores = prioritise(
-        LeastConfidentSequence(), tagger, encoded, np.random.default_rng(seed)
+        LeastConfidentSequence(), tagger, stacked(encoded), np.random.default_rng(seed)
     )
     chosen = [waiting[place] for place in places[:count]]
     if text := _written("".join(map(_block, chosen, scores)), out):
@@ -106,7 +106,7 @@ def _assessment(
     held, kept = np.split(order, [len(tags) // 4])
     tagger = learner.fit([encoded[k] for k in kept], [tags[k] for k in kept])
     true = [tags[k] for k in held]
-    predicted = [each.tags() for each in tagger.read_all([encoded[k] for k in held])]
+    predicted = [each.tags() for each in tagger.read_all(stacked([encoded[k] for k in held]))]
     ours, theirs = np.concatenate(predicted), np.concatenate(true)
     commonest, count = Counter(theirs.tolist()).most_common(1)[0]
     f1 = f" Its entity F1 is {entity_f1(true, predicted):.2f}."

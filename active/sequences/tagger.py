@@ -1,14 +1,12 @@
 """Tag many sentences at once with a CRF that CRFsuite has trained.
 
 CRFsuite's own tagger looks up each feature's name anew for every model, and gives one marginal a
-call. Here the weights are read from its model file, and Viterbi's algorithm and forward-backward
-take the t-th word of every sentence in one step.
+call. Here Viterbi's algorithm and forward-backward take the t-th word of every sentence in one step.
 """
 
 import functools
 import itertools
 import math
-import struct
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,11 +15,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from active.sequences.model_file import weights_in
 from sims import Floats, Ints
 
 _MOST_SCORES = 2**19  # words times tags, worked out at a time
 _LEAST_LOG = math.log(1e-300)
-_WEIGHT = np.dtype([("is_transition", "<u4"), ("source", "<u4"), ("tag", "<u4"), ("value", "<f8")])
 
 
 @dataclass(frozen=True)
@@ -42,71 +40,86 @@ def keys_of(names: Iterable[str]) -> Ints:
     return np.fromiter(map(hash, names), np.int64)
 
 
+@dataclass(frozen=True)
+class Sentences:
+    """Encoded sentences as one table, so that a tagger looks up each feature's name only once."""
+
+    features: Any  # a sparse matrix of words by features
+    keys: Ints  # of its columns
+    starts: Ints  # each sentence's first word
+    lengths: Ints
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def take(self, which: Ints | slice) -> "Sentences":
+        return Sentences(self.features, self.keys, self.starts[which], self.lengths[which])
+
+    def words(self) -> Ints:
+        """The rows of these sentences' words, one sentence after another."""
+        shifts = self.starts - (self.lengths.cumsum() - self.lengths)
+        return np.arange(self.lengths.sum()) + np.repeat(shifts, self.lengths)
+
+
+def stacked(encoded: Sequence[Encoded]) -> Sentences:
+    keys, values, counts = (
+        np.concatenate([np.zeros(0, np.int64), *(getattr(each, name) for each in encoded)])
+        for name in ("keys", "values", "counts")
+    )
+    columns, keys = pd.factorize(keys)
+    parts, shape = (values, columns, np.append(0, counts.cumsum())), (len(counts), len(keys))
+    lengths = np.array([*map(len, encoded)], np.int64)
+    return Sentences(sparse.csr_array(parts, shape), keys, lengths.cumsum() - lengths, lengths)
+
+
 class Tagger:
     """A trained CRF."""
 
     def __init__(self, model: bytes) -> None:
-        weights_at, labels_at, names_at = struct.unpack_from("<3I", model, 28)
-        (count,) = struct.unpack_from("<I", model, weights_at + 8)
-        weights = np.frombuffer(model, _WEIGHT, count, weights_at + 12)
-        self.labels = _strings(model, labels_at)
-        self._keys = pd.Index(keys_of(_strings(model, names_at)))
-        self._features = np.zeros((len(self._keys) + 1, len(self.labels)))  # the last: unknown
-        self._transitions = np.zeros((len(self.labels),) * 2)
-        for kind, table in enumerate((self._features, self._transitions)):
-            own = weights[weights["is_transition"] == kind]
-            table[own["source"], own["tag"]] = own["value"]
+        self.labels, names, features, self._transitions = weights_in(model)
+        self._keys = pd.Index(keys_of(names))
+        self._features = np.vstack([features, np.zeros(len(self.labels))])  # the last: unknown
 
     def read(self, encoded: Encoded) -> "Reading":
-        return next(self.read_all([encoded]))
+        return next(self.read_all(stacked([encoded])))
 
-    def read_all(self, sentences: Sequence[Encoded]) -> Iterator["Reading"]:
-        lengths = np.array([len(each.counts) for each in sentences], np.int64)
-        parts = (lengths.cumsum() - lengths) * len(self.labels) // _MOST_SCORES
-        edges = np.flatnonzero(np.diff([-1, *parts, -1])).tolist()
-        for first, last in itertools.pairwise(edges):
-            scores, own = self._scores(sentences[first:last]), lengths[first:last]
-            lattice = _Lattice(scores, self._transitions, own)
-            for number, length in enumerate(own.tolist()):
+    def read_all(self, sentences: Sentences) -> Iterator["Reading"]:
+        for lattice in self._lattices(sentences):
+            for number, length in enumerate(lattice.lengths):
                 yield Reading(self.labels, length, lattice, number)
 
-    def _scores(self, sentences: Sequence[Encoded]) -> Floats:
-        """Words by tags: the summed weights of each word's features."""
-        keys, values, counts = (
-            np.concatenate([getattr(each, name) for each in sentences])
-            for name in ("keys", "values", "counts")
-        )
-        columns = self._keys.get_indexer(keys)
-        columns[columns < 0] = len(self._keys)
-        shape = len(counts), len(self._features)
-        words = sparse.csr_array((values, columns, np.append(0, counts.cumsum())), shape)
-        return np.asarray(words @ self._features)
+    def tag_numbers(self, sentences: Sentences) -> Ints:
+        """Each word's tag in its sentence's likeliest sequence, as a place in ``labels``."""
+        return np.concatenate([lattice.tags for lattice in self._lattices(sentences)])
 
-
-def _strings(model: bytes, start: int) -> list[str]:
-    """The strings of one of CRFsuite's databases, in the order of their numbers."""
-    count, index_at = struct.unpack_from("<2I", model, start + 16)
-    records = np.frombuffer(model, "<u4", count, start + index_at).tolist()
-    firsts = (start + record + 8 for record in records)
-    return [model[first : model.index(0, first)].decode() for first in firsts]
+    def _lattices(self, sentences: Sentences) -> Iterator["_Lattice"]:
+        lengths = sentences.lengths
+        weights = self._features[self._keys.get_indexer(sentences.keys)]
+        parts = (lengths.cumsum() - lengths) * len(self.labels) // _MOST_SCORES
+        edges = np.flatnonzero(np.diff(parts, prepend=-1, append=-1)).tolist()
+        for first, last in itertools.pairwise(edges):
+            part = sentences.take(slice(first, last))
+            yield _Lattice(part.features[part.words()] @ weights, self._transitions, part.lengths)
 
 
 class _Lattice:
     """Some sentences' words, one after another, and the score of each tag at each."""
 
     def __init__(self, scores: Floats, transitions: Floats, lengths: Ints) -> None:
+        self.lengths: list[int] = lengths.tolist()
         self.starts: list[int] = (lengths.cumsum() - lengths).tolist()
         self._owners = np.repeat(np.arange(len(lengths)), lengths)
         # Words are held by their place in the sentence, then longest sentence first. So the
         # sentences that go on past a place are the first ones there.
-        places = np.arange(len(scores)) - np.repeat(self.starts, lengths)
-        self._words = np.lexsort((-lengths[self._owners], places))
-        edges = np.append(0, np.bincount(places).cumsum()).tolist()
+        firsts = np.array(self.starts)[np.argsort(-lengths, kind="stable")]
+        counts = len(lengths) - np.bincount(lengths).cumsum()[:-1]  # of sentences at each place
+        self._words = np.concatenate([firsts[:count] + k for k, count in enumerate(counts)])
+        edges = np.append(0, counts.cumsum()).tolist()
         self._steps = [
             (slice(before, before + end - start), slice(start, end))
             for before, start, end in zip(edges, edges[1:], edges[2:], strict=False)
         ]
-        self._scores = np.ascontiguousarray(scores[self._words].T)  # tags by words
+        self._scores = np.ascontiguousarray(scores.take(self._words, axis=0).T)  # tags by words
         self._scores -= self._scores.max(axis=0)
         self._transitions = transitions - transitions.max()
         self._sums: dict[Any, list[float]] = {}
@@ -140,8 +153,8 @@ class _Lattice:
         return chances, factors
 
     @functools.cached_property
-    def tags(self) -> list[int]:
-        return list(self._in_order(self._path).tolist())
+    def tags(self) -> Ints:
+        return np.asarray(self._in_order(self._path))
 
     @functools.cached_property
     def log_confidences(self) -> list[float]:
@@ -179,7 +192,7 @@ class Reading:
     def tags(self) -> list[str]:
         """The likeliest sequence."""
         start = self._lattice.starts[self._number]
-        return [self.labels[tag] for tag in self._lattice.tags[start : start + self.length]]
+        return [self.labels[k] for k in self._lattice.tags[start : start + self.length].tolist()]
 
     def log_confidence(self) -> float:
         """The log of that sequence's probability, which is taken to be at least 1e-300."""
