@@ -134,7 +134,7 @@ class SparseRows(sims.State):
         _check_row(self, row)
         total = 0.0
         for at in range(self.starts[row], self.starts[row + 1]):
-            total += self.values[at] * self.values[at]
+            total += self.values[np.uint64(at)] ** 2
         return total
 
     def entries(self, row: int) -> int:
@@ -205,9 +205,10 @@ def gathered(
         edges[i + 1] = edges[i] + starts[which[i] + 1] - starts[which[i]]
     new_values, new_columns = np.empty(edges[-1]), np.empty(edges[-1], np.uint32)
     for i in range(len(which)):
-        shift = starts[which[i]] - edges[i]
-        for at in range(edges[i], edges[i + 1]):
-            new_values[at], new_columns[at] = values[at + shift], columns[at + shift]
+        start, edge = starts[which[i]], edges[i]
+        for k in range(edges[i + 1] - edge):
+            at, to = np.uint64(start + k), np.uint64(edge + k)
+            new_values[to], new_columns[to] = values[at], columns[at]
     return SparseRows(new_values, new_columns, edges, len(which), width, -1, 0)
 
 

@@ -195,7 +195,7 @@ def _vocabulary(columns: Any, starts: Ints, which: Ints, width: int) -> tuple[In
     renamed, rarities, kept = np.zeros(width, np.int64), np.empty(width), 0
     for i in range(len(which)):
         for at in range(starts[which[i]], starts[which[i] + 1]):
-            renamed[columns[at]] += 1
+            renamed[columns[np.uint64(at)]] += 1
     for column in range(width):
         documents, renamed[column] = renamed[column], -1
         if documents:
@@ -212,14 +212,14 @@ def _weighed(counts: SparseRows, renamed: Ints, rarities: Floats, weighs: bool) 
     for row in range(counts.count):
         squares = 0.0
         for at in range(counts.starts[row], counts.starts[row + 1]):
-            column = renamed[columns[at]]
+            column = renamed[columns[np.uint64(at)]]
             if column >= 0:
-                values[kept] = values[at] * (rarities[column] if weighs else 1.0)
-                columns[kept] = column
-                squares += values[kept] ** 2
+                value = values[np.uint64(at)] * (rarities[column] if weighs else 1.0)
+                values[np.uint64(kept)], columns[np.uint64(kept)] = value, column
+                squares += value**2
                 kept += 1
         starts[row + 1] = kept
         if weighs:
             for at in range(starts[row], kept):
-                values[at] /= math.sqrt(squares)
+                values[np.uint64(at)] /= math.sqrt(squares)
     return SparseRows(values[:kept], columns[:kept], starts, counts.count, len(rarities), -1, 0)
