@@ -1,7 +1,7 @@
 """Tag many sentences at once with a CRF that CRFsuite has trained.
 
 CRFsuite's own tagger looks up each feature's name anew for every model, and gives one marginal a
-call. Here Viterbi's algorithm and forward-backward take the t-th word of every sentence in one step.
+call. Here Viterbi's algorithm and forward-backward take the t-th word of all sentences in one step.
 """
 
 import functools

@@ -11,7 +11,6 @@ from active.protocol import Strategy, StrategySetting
 from sims import Floats
 from sims.compiling.accelerated import accelerated
 from sims.numerics.exponentials import entropy
-from sims.numerics.maxima import argmax
 
 
 @dataclass
@@ -63,28 +62,33 @@ class Voting(Strategy):
 def _hear(ballot: Ballot, estimates: Floats, weight: float) -> None:
     ballot, estimates = sims.borrowed(ballot), sims.borrowed(estimates)
     consensus, total = ballot.consensus, ballot.total
-    if ballot.counts_votes and estimates.shape[1] == 2:  # the same as below, and faster
-        for i in range(len(estimates)):
-            first, second = estimates[i, 0], estimates[i, 1]
-            vote = (int(second > first) + int(second >= first)) * weight / 2
-            consensus[i, 0] += weight - vote
-            consensus[i, 1] += vote
-        return
-    for i in range(len(estimates)):
-        if estimates.shape[1] == 1:
+    count, classes = estimates.shape
+    if classes == 1:
+        for i in range(count):
             gap = estimates[i, 0] - consensus[i, 0] / total if total else 0.0
             ballot.spreads[i] += gap * gap * weight * total / (total + weight)
             consensus[i, 0] += weight * estimates[i, 0]
-        elif ballot.counts_votes:  # a tied member splits its vote
-            top, level = estimates[i, argmax(estimates[i])], 0
-            for k in range(estimates.shape[1]):
-                level += estimates[i, k] == top
-            for k in range(estimates.shape[1]):
-                consensus[i, k] += (estimates[i, k] == top) * weight / level
-        else:
+    elif not ballot.counts_votes:
+        for i in range(count):
             ballot.spreads[i] += weight * entropy(estimates[i])
-            for k in range(estimates.shape[1]):
+            for k in range(classes):
                 consensus[i, k] += weight * estimates[i, k]
+    elif classes == 2:  # given as a constant, it lets the compiler unroll the loops
+        _count_votes(consensus, estimates, weight, 2)
+    else:
+        _count_votes(consensus, estimates, weight, classes)
+
+
+def _count_votes(votes: Floats, estimates: Floats, weight: float, classes: int) -> None:
+    """A tied member splits its vote."""
+    for i in range(len(estimates)):
+        top, level = estimates[i, 0], 0.0
+        for k in range(1, classes):
+            top = max(top, estimates[i, k])
+        for k in range(classes):
+            level += estimates[i, k] == top
+        for k in range(classes):
+            votes[i, k] += (estimates[i, k] == top) * (weight / level)
 
 
 @accelerated
