@@ -15,6 +15,7 @@ from active.setting import Setting
 from sims import Floats, Ints
 from sims.compiling.accelerated import accelerated
 from sims.numerics.selection import first_numbers
+from sims.numerics.vectors import add_scaled, fill
 
 
 @dataclass(frozen=True)
@@ -54,14 +55,33 @@ class SemiSupervised(Learner):
     def update(self, model: Any, rows: Rows, labelled: Labelled, first: int) -> None:
         supervised, mixed = model
         self.learner.teach(supervised, rows, labelled, first)
+        # EM only passes counts between classes, so the first class has what the others leave.
+        # With two classes that halves the work. Gaussians keep means, which do not add up.
+        skipped = 0 if self.learner.keeps_squares else 1
+        counts = self._counts(mixed, rows, labelled, first) if skipped else np.zeros(0)
         _overwrite(mixed, supervised)
         unlabelled = _unlabelled(rows.count, labelled)
         for _ in range(self.iterations):
             shares = self.learner.ask(mixed, rows, unlabelled)
             _overwrite(mixed, supervised)
-            which, labels, weights = _shared_out(unlabelled, shares, self.weight)
+            which, labels, weights = _shared_out(unlabelled, shares, self.weight, skipped)
             self.learner.absorb(mixed, rows, which, labels, weights)
+            if skipped:
+                _give_first_class_the_rest(mixed, counts, shares, self.weight)
             self.learner.settle(mixed)
+
+    def _counts(self, mixed: Tallies, rows: Rows, labelled: Labelled, first: int) -> Floats:
+        """Each feature's weighted count over the pool, from the last update's. Spoils ``mixed``."""
+        if first == 0:
+            each, zeros = np.empty(rows.count), np.zeros(rows.count)
+            fill(each, self.weight)
+            self.learner.absorb(mixed, rows, first_numbers(rows.count), zeros, each)
+        which, labels, weights = labelled.since(first)
+        gained = np.empty(len(weights))
+        for i in range(len(weights)):
+            gained[i] = weights[i] - self.weight
+        self.learner.absorb(mixed, rows, which, labels, gained)
+        return _over_all_classes(mixed)
 
     def estimate(self, model: Any, rows: Rows, which: Ints) -> Floats:
         return self.learner.ask(model[1], rows, which)
@@ -105,12 +125,35 @@ def _unlabelled(count: int, labelled: Labelled) -> Ints:
 
 
 @accelerated
-def _shared_out(rows: Ints, shares: Floats, weight: float) -> tuple[Ints, Floats, Floats]:
-    """Each row once for each class, with that class's share of its weight."""
-    which, at = np.empty(shares.size, np.int64), 0
-    labels, weights = np.empty(shares.size), np.empty(shares.size)
-    for i in range(len(rows)):
-        for k in range(shares.shape[1]):
-            which[at], labels[at], weights[at] = rows[i], k, weight * shares[i, k]
-            at += 1
+def _shared_out(
+    rows: Ints, shares: Floats, weight: float, first: int
+) -> tuple[Ints, Floats, Floats]:
+    """Each row once for each class from ``first`` on, with that class's share of its weight."""
+    size, at = len(rows) * (shares.shape[1] - first), 0
+    which, labels, weights = np.empty(size, np.int64), np.empty(size), np.empty(size)
+    for k in range(first, shares.shape[1]):
+        for i in range(len(rows)):
+            which[at + i], labels[at + i], weights[at + i] = rows[i], k, weight * shares[i, k]
+        at += len(rows)
     return which, labels, weights
+
+
+@accelerated
+def _over_all_classes(model: Tallies) -> Floats:
+    classes, width = model.sums.shape
+    counts = np.zeros(width)
+    for k in range(classes):
+        add_scaled(1.0, model.sums, k * width, counts, 0, width)
+    return counts
+
+
+@accelerated
+def _give_first_class_the_rest(
+    model: Tallies, counts: Floats, shares: Floats, weight: float
+) -> None:
+    given, share = _over_all_classes(model), 0.0
+    for j in range(len(counts)):
+        model.sums[0, j] += max(counts[j] - given[j], 0.0)
+    for i in range(len(shares)):  # not by difference: a class with no label must stay at exactly 0
+        share += shares[i, 0]
+    model.totals[0] += weight * share

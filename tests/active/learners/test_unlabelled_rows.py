@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_matrix
 from scipy.special import logsumexp
-from sklearn.naive_bayes import MultinomialNB
+from sklearn import naive_bayes
 from sklearn.preprocessing import normalize
 
 import active
@@ -16,15 +16,20 @@ def em_model(X, y, learner, iterations):
     return taught(X, y, active.Random(), semi, LABELS)._ready().view
 
 
-def test_em_matches_a_twin_made_of_scikit_learn():
+@pytest.mark.parametrize("name", ["MultinomialNB", "BernoulliNB"])
+def test_em_matches_a_twin_made_of_scikit_learn(name):
+    """After each batch, since an update starts from the counts of the one before."""
     X, y = counts()
-    twin, rest = MultinomialNB().fit(X[:LABELS], y[:LABELS]), X[LABELS:]
-    for _ in range(3):
-        weights = np.r_[np.ones(LABELS), 0.5 * twin.predict_proba(rest).T.ravel()]
-        labels = np.r_[y[:LABELS], np.arange(3).repeat(len(rest))]
-        twin.fit(np.vstack([X[:LABELS], rest, rest, rest]), labels, weights)
-    ours = em_model(X, y, active.MultinomialNB(), 3).estimate(np.arange(len(X)))
-    np.testing.assert_allclose(ours, twin.predict_proba(X), atol=1e-10)
+    semi = active.SemiSupervised(getattr(active, name)(), weight=0.5, iterations=3)
+    labeller = active.Labeller(X, active.Random(), semi)
+    for first, last in (0, LABELS), (LABELS, 7), (7, 20):
+        twin, rest = getattr(naive_bayes, name)().fit(X[:last], y[:last]), X[last:]
+        for _ in range(3):
+            weights = np.r_[np.ones(last), 0.5 * twin.predict_proba(rest).T.ravel()]
+            labels = np.r_[y[:last], np.arange(3).repeat(len(rest))]
+            twin.fit(np.vstack([X[:last], rest, rest, rest]), labels, weights)
+        ours = labeller.teach(range(first, last), y[first:last]).predict_proba()
+        np.testing.assert_allclose(ours, twin.predict_proba(X), atol=1e-10)
 
 
 @pytest.mark.parametrize(
