@@ -9,7 +9,7 @@ Bentley (1975), Communications of the ACM 18(9).
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -17,6 +17,8 @@ import sims
 from active.features.rows import Rows
 from sims import Floats, Ints
 from sims.numerics.selection import first_numbers
+
+Span: TypeAlias = tuple[int, int, int]  # a node, its first leaf, and the leaf after its last
 
 LEAF = 128  # rows
 _SLACK = 1e-5  # far more than the rounding of a distance within the unit cube
@@ -48,6 +50,30 @@ class Tree(sims.State):
             total += gap * gap
         return total
 
+    @sims.compile_options(fastmath={"contract", "nnan", "nsz"})
+    def box_gaps(self, node: int, columns: Any, gaps: Any) -> None:
+        """``box_gap`` for ``LEAF`` points, held column by column."""
+        for i in range(LEAF):
+            gaps[i] = 0
+        for j in range(len(columns)):
+            low, high = self.boxes[node, 0, j], self.boxes[node, 1, j]
+            for i in range(LEAF):
+                gap = columns[j, i] - min(max(columns[j, i], low), high)
+                gaps[i] += gap * gap
+
+    def children(self, node: int, first: int, last: int, point: Any) -> tuple[Span, Span]:
+        """The node's `halves`, the nearer to the point first."""
+        low, high = halves(node, first, last)
+        is_high_nearer = self.box_gap(high[0], point) < self.box_gap(low[0], point)
+        return (high, low) if is_high_nearer else (low, high)
+
+    def home(self, point: Any) -> int:
+        """The leaf that is reached by always taking the nearer child."""
+        node, first, last = 1, 0, len(self.leaves)
+        while last - first > 1:
+            node, first, last = self.children(node, first, last, point)[0]
+        return first
+
     @sims.compile_options(fastmath={"contract"})
     def measure(self, leaf: int, point: Any, gaps: Any) -> None:
         """Fill ``gaps`` with the squared distance to each of the leaf's rows."""
@@ -62,7 +88,7 @@ class Tree(sims.State):
                 gaps[i] = gaps[i] + w * w + x * x + y * y + z * z
 
 
-def halves(node: int, first: int, last: int) -> tuple[tuple[int, int, int], tuple[int, int, int]]:
+def halves(node: int, first: int, last: int) -> tuple[Span, Span]:
     """The children of the node that has the leaves from ``first`` up to ``last``."""
     middle = (first + last) // 2
     return (2 * node, first, middle), (2 * node + 1, middle, last)

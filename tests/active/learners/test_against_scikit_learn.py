@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 
 import active
 import sims
-from tests.active.tables import blobs, counts, standardised
+from tests.active.tables import blobs, counts, standardised, taught
 
 
 def exact_logistic(**options):
@@ -83,6 +83,15 @@ def test_of_equally_near_neighbours_the_earliest_vote(k):
         nearest = cdist(X, X[:count]).argsort(kind="stable")[:, :k]
         ours = labeller.teach(range(count), y[:count]).predict_proba()
         np.testing.assert_allclose(ours[:, 1], y[nearest].mean(axis=1))
+
+
+@pytest.mark.usefixtures("_small_trees")
+def test_a_row_named_twice_meets_each_neighbour_once():
+    X, y = blobs(3, rows=900)
+    view = taught(X, y, active.Random(), active.NearestNeighbours(), 500)._ready().view
+    which = np.arange(500, 900).repeat(2)
+    theirs = neighbors.KNeighborsClassifier().fit(X[:500], y[:500]).predict_proba(X[which])
+    np.testing.assert_allclose(view.estimate(which), theirs)
 
 
 def test_neighbours_are_found_among_timestamps():
