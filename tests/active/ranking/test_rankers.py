@@ -11,6 +11,7 @@ from active import ranking
 from active.ranking.answers import no_answers
 from active.ranking.gibbs import new_chain
 from active.ranking.opponents import after_moves, opponents_in
+from active.ranking.orders import order_along
 from active.ranking.reproductions import REPRODUCTIONS
 from tests.active.ranking import naive
 
@@ -116,6 +117,13 @@ def test_gibbs_sweeps_draw_from_the_exact_posterior():
             chain._redraw(item, np.zeros(4), powers, rng)
         total += chain.positions.argsort().argsort()
     np.testing.assert_allclose(total / 4000, chances @ places / chances.sum(), atol=0.08)
+
+
+@pytest.mark.parametrize("end", [0.7, 200, 1000])
+def test_the_order_along_the_line_is_a_stable_sort(end):
+    shares = np.random.default_rng(0).beta(0.2, 0.5, 200).round(3)  # crowded, tied, and at the ends
+    assert {0, 1} <= set(shares)
+    assert order_along(end * shares, end).tolist() == shares.argsort(kind="stable").tolist()
 
 
 def test_moves_end_where_no_single_move_gains():
