@@ -119,7 +119,7 @@ class SentencePool(sims.Problem):
             examiner.record(step, run.steps, run.scores)
             run.scores[len(_METRICS) :, point] = f1
             for sentence in order[: count * run.is_traced()]:
-                run.record((step, sentence, lengths[sentence], examiner.error))
+                run.record((step, sentence, int(lengths[sentence]), examiner.error))
 
     def trace_table(self, policy: Any, log: sims.Floats, cuts: sims.Ints) -> "pd.DataFrame":
         import pandas as pd

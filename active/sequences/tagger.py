@@ -58,7 +58,8 @@ class Sentences:
     def words(self) -> Ints:
         """The rows of these sentences' words, one sentence after another."""
         shifts = self.starts - (self.lengths.cumsum() - self.lengths)
-        return np.arange(self.lengths.sum()) + np.repeat(shifts, self.lengths)
+        words: Ints = np.arange(self.lengths.sum()) + np.repeat(shifts, self.lengths)
+        return words
 
 
 def stacked(encoded: Sequence[Encoded]) -> Sentences:
