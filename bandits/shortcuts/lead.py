@@ -17,10 +17,19 @@ from numpy.random import Generator
 
 from bandits.protocol import UNTIL_FAILURE, Plan
 from bandits.shortcuts.formulas import Index
-from bandits.shortcuts.shortlist import FOREVER, Shortlist
+from bandits.shortcuts.shortlist import FOREVER, VALUE, Shortlist
 from bandits.shortcuts.ties import Ties
-from sims import State
-from sims.numerics.maxima import LANES, count_at_least, largest, pick
+from sims import Floats, Ints, State
+from sims.numerics.maxima import (
+    LANES,
+    at_least,
+    count_at_least,
+    largest,
+    lowest_bit,
+    pick,
+    take_highest,
+    with_padding,
+)
 
 _SHORTEST_SKIP = 3
 _GOOD_ARM = 0.6  # above this mean, runs of successes are long enough to be worth drawing whole
@@ -55,6 +64,28 @@ class Lead(State):
         if policy.skips and t < self.until and value > self.rival and not self.ties.left:
             return self._skip(policy, value, t, min(limit, self.until - t + 1))
         return self.arm, 1, 0
+
+    def still_bounds(self, arm: int) -> bool:
+        """For an index that ignores t: whether a pull of this other arm has changed nothing."""
+        is_below = self.lists.copies[0, VALUE, arm] < self.rival
+        return bool(is_below and not self.ties.left and self.lists.expiry() >= 0)
+
+    def choose_several(self, policy: Index, t: int, chosen: Ints, rng: Generator) -> None:
+        """The highest arms, in order, of an innermost list that is evaluated and holds them.
+
+        ``rival`` is then a bar between the last round's arms and the rest. If just enough arms
+        reach it they are the highest, and no search is needed.
+        """
+        lists = self.lists
+        values, count = lists.values(), lists.count()
+        if count_at_least(values, count, self.rival) == len(chosen):
+            _rank_those_at_least(values, count, self.rival, chosen)
+        else:
+            left = values[: with_padding(count)].copy() if policy.ignores_t else values
+            take_highest(left, count, chosen, rng)
+            self.rival = (lists.index_at(policy, chosen[-1], t) + largest(left, count)) / 2
+        for turn in range(len(chosen)):
+            chosen[turn] = lists.arm(chosen[turn])
 
     def _skip(self, policy: Index, value: float, t: int, limit: int) -> Plan:
         pulls, mean, variance = self.lists.statistics(self.place)
@@ -139,3 +170,15 @@ class Lead(State):
                 self.drift = max((bound - second) / (until - t), self.drift / 4, 1e-300)
         else:
             self.drift /= 2
+
+
+def _rank_those_at_least(values: Floats, count: int, bar: float, places: Ints) -> None:
+    """Fill ``places`` with those that reach ``bar``, highest first."""
+    found = 0
+    for start in range(0, count, LANES):
+        mask = at_least(values, start, count, bar)
+        while mask:
+            place, rank = start + lowest_bit(mask), found
+            while rank and values[places[rank - 1]] < values[place]:
+                places[rank], rank = places[rank - 1], rank - 1
+            places[rank], found, mask = place, found + 1, mask & (mask - 1)

@@ -126,7 +126,7 @@ class Shortlist(State):
 
     def holds_highest(self, policy: Index, t: int, plays: int) -> bool:
         """Whether the innermost list, which is left evaluated, has the ``plays`` highest arms."""
-        if not (self.inner and plays < self.marks[self.inner, _SIZE]):
+        if self.inner and plays >= self.marks[self.inner, _SIZE]:
             return False
         for _ in range(2):
             has_expired = t > self.expiry()

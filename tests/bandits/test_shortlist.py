@@ -190,7 +190,7 @@ def test_a_skipped_arm_would_lead_throughout_with_the_worst_luck(exploration):
 @pytest.mark.parametrize(
     "policy", [Shortlisted(0.05), Timeless(0.0)], ids=["rises with t", "ignores t"]
 )
-@pytest.mark.parametrize("arms", [40, 300])
+@pytest.mark.parametrize("arms", [7, 40, 300])
 def test_the_highest_arms_are_found_whichever_arms_have_been_pulled(policy, arms):
     rng, means = np.random.default_rng(0), np.linspace(0.3, 0.7, arms)
     state, chosen = policy.start(arms), np.zeros(3, np.int64)
@@ -209,3 +209,18 @@ def test_the_highest_arms_are_found_whichever_arms_have_been_pulled(policy, arms
         assert chosen.tolist() == np.argsort(-indices)[:3].tolist()
         assert policy.plan(state, t, 1, rng)[0] == chosen[0]
         waiting = [*chosen[rng.random(3) < 0.7], rng.integers(arms)]
+
+
+@pytest.mark.parametrize("arms", [5, 40, 300])
+@pytest.mark.parametrize("digits", [0, 3])  # whole rewards give large ties
+def test_the_leader_is_kept_only_while_pulls_of_other_arms_leave_it_ahead(arms, digits):
+    policy, rng = Timeless(0.0), np.random.default_rng(0)
+    state, (pulls, totals) = policy.start(arms), np.zeros((2, arms))
+    for t in range(arms + 1500):
+        arm = policy.plan(state, t, 1, rng)[0]
+        if t >= arms:
+            assert totals[arm] / pulls[arm] == (totals / pulls).max()
+            arm = rng.integers(arms) if rng.random() < 0.5 else arm
+        reward = round(rng.random(), digits)
+        policy.learn(state, arm, 1, reward, reward**2, rng)
+        pulls[arm], totals[arm] = pulls[arm] + 1, totals[arm] + reward

@@ -163,7 +163,8 @@ class IndexPolicy(Promising, Policy):
             between = (total / pulls - mean) ** 2 * pulls * count / max(count - pulls, 1.0)
             state.squares[arm] += within + between
             variance = state.squares[arm] / count
-        if not lead.lists.write(self, arm, lead.place, count, mean, variance):
+        is_leader = lead.lists.write(self, arm, lead.place, count, mean, variance)
+        if not (is_leader or (self.ignores_t and lead.still_bounds(arm))):
             lead.until = -1
 
     def choice_probabilities(self, state: IndexState, t: int, offered: Flags) -> Floats:
@@ -180,10 +181,7 @@ class IndexPolicy(Promising, Policy):
     def choose_several(self, state: IndexState, t: int, chosen: Ints, rng: Generator) -> None:
         lists, state.lead.until = state.lead.lists, -1
         if not state.untried.left and lists.holds_highest(self, t, len(chosen)):
-            indices = lists.values()[: with_padding(lists.count())]
-            take_highest(indices.copy() if self.ignores_t else indices, lists.count(), chosen, rng)
-            for turn in range(len(chosen)):
-                chosen[turn] = lists.arm(chosen[turn])
+            state.lead.choose_several(self, t, chosen, rng)
             return
         rows, arms = lists.copies[0], len(state.squares)
         if not state.untried.left:
