@@ -8,7 +8,8 @@ from numpy.random import Generator
 
 from bandits.policies.bases.chances import on_the_highest
 from sims import Flags, Floats, State
-from sims.numerics.maxima import random_argmax, with_padding
+from sims.numerics.fused import Total, fused
+from sims.numerics.maxima import pick, with_padding
 
 _NO_PULLS = 1e-100
 
@@ -36,18 +37,24 @@ class Recent(State):
         self.widths[arm] = math.sqrt(weight)
 
     def most_promising(self, level: float, rng: Generator) -> int:
-        self._rate(level)
-        return random_argmax(self.indices, self.arms, rng)
+        return pick(self.indices, self.arms, self._rate(level), rng)[0]
 
     def chances(self, level: float, offered: Flags) -> Floats:
         self._rate(level)
         return on_the_highest(self.indices, offered)
 
-    def _rate(self, level: float) -> None:
-        """Each index is ``mean + sqrt(level / pulls)``."""
-        means, widths, indices, root = self.means, self.widths, self.indices, math.sqrt(level)
-        for arm in range(with_padding(self.arms)):
-            indices[arm] = means[arm] + root * widths[arm]
+    def _rate(self, level: float) -> float:
+        """Each index is ``mean + sqrt(level / pulls)``. Gives the highest."""
+        arms = self.arms
+        return _fill_indices(
+            self.indices[:arms], self.means[:arms], self.widths[:arms], math.sqrt(level)
+        )
+
+
+@fused
+def _fill_indices(indices: Floats, means: Floats, widths: Floats, root: float) -> Total:
+    indices[:] = means + root * widths
+    return indices.max()
 
 
 def new_recent(arms: int) -> Recent:
