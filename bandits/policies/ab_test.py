@@ -69,8 +69,11 @@ class ABTest(Policy):
         scores = np.zeros(len(offered))
         if state.rewards < self.length:
             return on_the_highest(scores, offered)
+        if state.winner >= 0 and offered[state.winner]:
+            scores[state.winner] = 1.0
+            return scores
         for arm in range(len(offered)):
-            scores[arm] = math.inf if arm == state.winner else state.tallies.mean(arm)
+            scores[arm] = state.tallies.mean(arm)
         leaders, chances = on_the_highest(scores, offered), np.zeros(len(offered))
         for arm in range(len(offered)):
             chances[self._verdict(state, arm) if offered[0] else arm] += leaders[arm]

@@ -61,6 +61,8 @@ def _pull_all(
     while chances[last] == 0:
         last -= 1
     for arm in range(last + 1):
+        if chances[arm] == 0:
+            continue
         share = chances[arm] / mass if arm < last and chances[arm] < mass else 1.0
         count = run.rng.binomial(left, share)
         left, mass = left - count, mass - chances[arm]
