@@ -8,6 +8,7 @@ from scipy import stats
 
 import bandits
 import sims
+from sims.compiling.frozen import freeze
 from tests.bandits import naive
 
 
@@ -66,6 +67,13 @@ def test_regret_is_against_the_reservoirs_best():
     regrets = naive.finals(problem, Always(), 10, 600, compiled=False)
     assert set(regrets.round(9)) == {0, 4}
     assert regrets.mean() == pytest.approx(4 * 2 / 3, abs=0.3)
+
+
+def test_a_reservoir_has_one_compiled_loop_whether_or_not_beta_is_given():
+    problems = bandits.InfiniteArms(), bandits.InfiniteArms(2)
+    bound = [problem.bind(bandits.KFailure(), 9).problem for problem in problems]
+    left_out, given = freeze({"source", "beta"}, bound)
+    assert left_out._numba_type_ == given._numba_type_
 
 
 def test_every_policy_meets_the_same_arms():
