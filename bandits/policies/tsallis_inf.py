@@ -9,12 +9,16 @@ from bandits.protocol import Policy
 from sims import Flags, Floats, Ints, State
 from sims.numerics.fused import fused
 
+_BLOCK = 8
+
 
 @dataclass
 class Mirror(State):
     losses: Floats  # estimated totals, less the least of them
     chances: Floats
-    shift: float = 1.0
+    shift: float = 1.0  # x
+    scale: float = 1.0  # the √t that x was found for
+    drift: float = 0.0  # how fast x rises with √t
 
 
 @dataclass(frozen=True)
@@ -36,12 +40,7 @@ class TsallisINF(Policy):
 
     def choose(self, state: Mirror, t: int, rng: Generator) -> int:
         total = _solve(state, math.sqrt(t + 1))
-        mass = rng.random() * total
-        for arm in range(len(state.chances) - 1):
-            mass -= state.chances[arm]
-            if mass < 0:
-                return arm
-        return len(state.chances) - 1
+        return _arm_at(rng.random() * total, state.chances)
 
     def update(self, state: Mirror, arm: int, reward: float) -> None:
         self.update_weighted(state, arm, reward, state.chances[arm])
@@ -49,6 +48,7 @@ class TsallisINF(Policy):
     def update_weighted(self, state: Mirror, arm: int, reward: float, probability: float) -> None:
         was_least = state.losses[arm] == 0
         state.losses[arm] += (1 - reward) / probability
+        state.shift -= (1 - reward) * math.sqrt(probability) * state.drift  # to first order
         if was_least and reward < 1:
             least = math.inf
             for loss in state.losses:
@@ -71,13 +71,35 @@ class TsallisINF(Policy):
 
 
 def _solve(state: Mirror, scale: float) -> float:
-    """Newton's method on total^(-1/2), which is concave and nearly linear in x. Gives the total."""
+    """Newton's method on total^(-1/2), which is concave and nearly linear in x. Gives the total.
+
+    It starts on the tangent to the last solution, so one pass is most often enough.
+    """
+    shift = state.shift + state.drift * (scale - state.scale)
     while True:
-        state.shift = max(state.shift, scale)
-        total, slope = _fill_chances(state.chances, state.losses, state.shift, scale)
+        shift = max(shift, scale)
+        total, slope = _fill_chances(state.chances, state.losses, shift, scale)
         if abs(total - 1) < 1e-9:
+            state.shift, state.scale, state.drift = shift, scale, 1 / slope
             return total
-        state.shift += scale * total * (math.sqrt(total) - 1) / slope
+        shift += scale * total * (math.sqrt(total) - 1) / slope
+
+
+def _arm_at(mass: float, chances: Floats) -> int:
+    """Whole blocks are passed first: their sums need not wait for one another."""
+    first = 0
+    for start in range(0, len(chances) - _BLOCK, _BLOCK):
+        block = 0.0
+        for place in range(_BLOCK):
+            block += chances[start + place]
+        if mass < block:
+            break
+        mass, first = mass - block, start + _BLOCK
+    for arm in range(first, len(chances) - 1):
+        mass -= chances[arm]
+        if mass < 0:
+            return arm
+    return len(chances) - 1
 
 
 @fused

@@ -101,6 +101,8 @@ def _migrate(state: Any) -> None:
     """Bring a state that was saved with other fields up to date."""
     if isinstance(state, Mirror):
         vars(state).pop("roots", None)
+        vars(state).setdefault("scale", 1.0)
+        vars(state).setdefault("drift", 0.0)
     if isinstance(state, Fading):
         vars(state).setdefault("unit", 1.0)
     if isinstance(state, Recent) and "means" not in vars(state):
