@@ -10,12 +10,14 @@ from bandits.protocol import Policy
 from bandits.shortcuts.sum_tree import ExponentialTree, new_exponential_tree
 from sims import Flags, Floats, Ints, Positive, State
 
+_SLACK = 0.02  # the most by which a cap's logarithm exceeds its weight's
+
 
 @dataclass
 class Preferences(State):
     tallies: Tallies
     untried: Untried
-    weights: ExponentialTree
+    weights: ExponentialTree  # caps on them, which most rewards leave as they are
 
 
 @dataclass(frozen=True)
@@ -40,14 +42,25 @@ class Boltzmann(Policy):
         state.untried.open(arms)
 
     def choose(self, state: Preferences, t: int, rng: Generator) -> int:
-        return state.untried.pick(rng) if state.untried.left else state.weights.find(rng.random())
+        if state.untried.left:
+            return state.untried.pick(rng)
+        while True:  # rejection sampling: an arm is kept with its weight's share of its cap
+            arm, level = state.weights.find(rng.random()), rng.random()
+            if level < 1 - _SLACK:
+                return arm
+            if not level > math.exp(self._score(state, arm) - state.weights.scores[arm]):
+                return arm
 
     def update(self, state: Preferences, arm: int, reward: float) -> None:
         self._add(state, arm, 1, reward)
 
     def choice_probabilities(self, state: Preferences, t: int, offered: Flags) -> Floats:
         chances, has_untried = untried_first(state.tallies.pulls, offered)
-        return chances if has_untried else by_exponentials(state.weights.scores, offered)
+        if has_untried:
+            return chances
+        for arm in range(len(offered)):
+            chances[arm] = self._score(state, arm)
+        return by_exponentials(chances, offered)
 
     def carry_over(self, old: Preferences, new: Preferences, arms: Ints) -> None:
         for place, arm in reversed(list(enumerate(arms))):
@@ -58,4 +71,9 @@ class Boltzmann(Policy):
         if state.tallies.pulls[arm] == 0:
             state.untried.remove(arm)
         state.tallies.add(arm, pulls, total)
-        state.weights.set(arm, state.tallies.mean(arm) / self.temperature)
+        score = self._score(state, arm)
+        if not score <= state.weights.scores[arm] <= score + _SLACK:
+            state.weights.set(arm, score + _SLACK / 2)
+
+    def _score(self, state: Preferences, arm: int) -> float:
+        return state.tallies.mean(arm) / self.temperature

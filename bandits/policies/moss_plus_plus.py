@@ -10,7 +10,7 @@ from bandits.binding import informed, sampling
 from bandits.policies.bases.index_policy import IndexState
 from bandits.policies.bases.untried import Untried, new_untried
 from bandits.policies.moss import MOSS
-from bandits.protocol import Plan, Policy
+from bandits.protocol import UNTIL_FAILURE, Plan, Policy
 from bandits.setting import Setting
 from sims import Floats, Ints, State, derived
 from sims.components import padded_parts
@@ -23,9 +23,16 @@ class Rounds(State):
     moss: IndexState
     arms: Ints  # each real option's arm
     summed_pulls: Floats  # along each finished round's options
+    guides: Ints  # see ``_replay``
     undrawn: Untried
     round: int = -1
     option: int = 0
+    # MOSS plans several pulls of a virtual arm. They are replayed singly, and learnt together.
+    owed: int = 0
+    stops_at_failure: bool = False
+    pulls: int = 0
+    total: float = 0.0
+    squares: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -57,7 +64,8 @@ class MOSSPlusPlus(Policy):
         options = [arms + i for i, arms in enumerate(real_arms)]
         lengths = [min(2 ** (p + 1 + i), horizon) for i in range(p)]
         setting.reserve(sum(options))
-        rounds = [informed(MOSS(n, k), setting) for n, k in zip(lengths, options, strict=True)]
+        moss = informed(MOSS(), setting)
+        rounds = [moss.having(horizon=n, arms=k) for n, k in zip(lengths, options, strict=True)]
         return sampling(self, sum(options)).having(
             rounds=padded_parts(rounds, 16),
             real_arms=np.array(real_arms),
@@ -69,43 +77,64 @@ class MOSSPlusPlus(Policy):
     def start(self, arms: int) -> Rounds:
         options = self.firsts[-1]
         moss = self.rounds[0].start(options)
-        return Rounds(moss, np.zeros(options, np.int64), np.zeros(options), new_untried(self.pool))
+        real, guides = np.zeros(options, np.int64), np.zeros(options, np.int64)
+        return Rounds(moss, real, np.zeros(options), guides, new_untried(self.pool))
 
     def plan(self, state: Rounds, t: int, limit: int, rng: Generator) -> Plan:
-        if t >= self.starts[state.round + 1]:
-            self._begin_round(state, rng)
-        number = state.round
-        limit = min(limit, self.starts[number + 1] - t)
-        option, pulls, flags = self.rounds[number].plan(state.moss, t, limit, rng)
-        state.option = option
+        if not state.pulls:
+            if t >= self.starts[state.round + 1]:
+                self._begin_round(state, rng)
+            limit = min(limit, self.starts[state.round + 1] - t)
+            state.option, pulls, flags = self.rounds[state.round].plan(state.moss, t, limit, rng)
+            if state.option < self.firsts[state.round] + self.real_arms[state.round]:
+                state.owed = 0
+                return state.arms[state.option], pulls, flags
+            state.owed, state.stops_at_failure = pulls, flags == UNTIL_FAILURE
+        number, option = state.round, state.option
         while option >= self.firsts[number] + self.real_arms[number]:
-            number, pulls = option - self.firsts[number] - self.real_arms[number], 1
+            number = option - self.firsts[number] - self.real_arms[number]
             option = self._replay(state, number, rng)
-        return state.arms[option], pulls, flags
+        return state.arms[option], 1, 0
 
     def learn(
         self, state: Rounds, arm: int, pulls: int, total: float, squares: float, rng: Generator
     ) -> None:
-        self.rounds[state.round].learn(state.moss, state.option, pulls, total, squares, rng)
+        state.pulls += pulls
+        state.total += total
+        state.squares += squares
+        if state.pulls >= state.owed or (state.stops_at_failure and total == 0):
+            moss = self.rounds[state.round]
+            moss.learn(state.moss, state.option, state.pulls, state.total, state.squares, rng)
+            state.pulls, state.total, state.squares = 0, 0.0, 0.0
 
     def _begin_round(self, state: Rounds, rng: Generator) -> None:
         moss, summed = self.rounds[0], 0.0
-        for option in range(self.firsts[max(state.round, 0)], self.firsts[state.round + 1]):
+        first, end = self.firsts[max(state.round, 0)], self.firsts[state.round + 1]
+        for option in range(first, end):
             summed += state.moss.tallies.pulls[option]
             state.summed_pulls[option] = summed
             moss.close_arm(state.moss, option)
+        option = first
+        for part in range(end - first):
+            while option < end - 1 and state.summed_pulls[option] * (end - first) <= part * summed:
+                option += 1
+            state.guides[first + part] = option
         state.round += 1
-        first = self.firsts[state.round]
         moss.open_arms(state.moss, self.firsts[state.round + 1])
         state.undrawn.left = self.pool
-        for option in range(first, first + self.real_arms[state.round]):
+        for option in range(end, end + self.real_arms[state.round]):
             state.arms[option] = state.undrawn.pick(rng) if self.pool else option
             state.undrawn.left -= 1
 
     def _replay(self, state: Rounds, number: int, rng: Generator) -> int:
-        low, high = self.firsts[number], self.firsts[number + 1] - 1
-        mass = rng.random() * state.summed_pulls[high]
-        while low < high:
-            middle = (low + high) // 2
-            low, high = (low, middle) if mass < state.summed_pulls[middle] else (middle + 1, high)
-        return int(low)
+        """An option of a finished round, drawn in proportion to its pulls.
+
+        The pulls are cut into equal parts, and each part's first option is its guide: the search
+        starts there (Chen and Asau, 1974).
+        """
+        first, end, share = self.firsts[number], self.firsts[number + 1], rng.random()
+        option = state.guides[first + int(share * (end - first))]
+        mass = share * state.summed_pulls[end - 1]
+        while state.summed_pulls[option] <= mass and option < end - 1:
+            option += 1
+        return int(option)

@@ -182,17 +182,18 @@ def exp3_ix_by_hand():
     return special.softmax(-0.4 * losses)
 
 
+def tsallis_chances(losses, t):
+    def at(x):
+        return 4 / (2 / math.sqrt(t) * (losses - x)) ** 2
+
+    return at(optimize.brentq(lambda x: at(x).sum() - 1, -1e3, losses.min() - 1e-9))
+
+
 def tsallis_by_hand():
-    def chances(t):
-        def at(x):
-            return 4 / (2 / math.sqrt(t) * (losses - x)) ** 2
-
-        return at(optimize.brentq(lambda x: at(x).sum() - 1, -1e3, losses.min() - 1e-9))
-
     losses = np.zeros(3)
     for t, (arm, reward) in enumerate(HISTORY, 1):
-        losses[arm] += (1 - reward) / chances(t)[arm]
-    return chances(len(HISTORY) + 1)
+        losses[arm] += (1 - reward) / tsallis_chances(losses, t)[arm]
+    return tsallis_chances(losses, len(HISTORY) + 1)
 
 
 @pytest.mark.parametrize(
@@ -207,6 +208,29 @@ def tsallis_by_hand():
 )
 def test_random_choices_have_the_papers_probabilities(policy, expected):
     np.testing.assert_allclose(chances_of(policy, HISTORY, 20_000), expected(), atol=0.012)
+
+
+def test_boltzmanns_probabilities_do_not_depend_on_its_caps(monkeypatch):
+    monkeypatch.setattr("bandits.policies.boltzmann._SLACK", 0.9)
+    policy, expected = bandits.Boltzmann(0.5), special.softmax(np.array([2.9 / 3, 0.1, 0.5]) / 0.5)
+    np.testing.assert_allclose(chances_of(policy, HISTORY, 20_000), expected, atol=0.012)
+    state = policy.start(3)
+    for arm, reward in HISTORY:
+        policy.update(state, arm, reward)
+    np.testing.assert_allclose(policy.choice_probabilities(state, 6, np.ones(3, bool)), expected)
+
+
+@pytest.mark.parametrize("arms", [2, 16, 27])
+def test_tsallis_inf_makes_the_pulls_of_a_root_finder(arms):
+    policy, means, losses = bandits.TsallisINF(), np.linspace(0.1, 0.9, arms), np.zeros(arms)
+    state, (ours, theirs, coins) = policy.start(arms), map(np.random.default_rng, (0, 0, 1))
+    for t in range(400):
+        chances = tsallis_chances(losses, t + 1)
+        arm = policy.choose(state, t, ours)
+        assert arm == np.searchsorted(chances.cumsum(), theirs.random())
+        reward = float(coins.random() < means[arm])
+        losses[arm] += (1 - reward) / chances[arm]
+        policy.update(state, arm, reward)
 
 
 @pytest.mark.parametrize("windowed", [True, False])
@@ -270,6 +294,28 @@ def test_moss_plus_plus_matches_a_plain_twin():
     theirs = [moss_plus_plus_by_hand(means, 500, rng) for _ in range(200)]
     ours = naive.finals(bandits.BernoulliArms(means), bandits.MOSSPlusPlus(), 500, 2000)
     assert stats.ttest_ind(ours, theirs, equal_var=False).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("best", [0.5, 0.95])  # a good arm's runs last until it fails
+def test_moss_plus_plus_replays_a_run_as_it_would_single_pulls(best):
+    means, horizon = best * np.linspace(0, 1, 100) ** 20, 12_000
+    policy = bandits.BernoulliArms(means).bind(bandits.MOSSPlusPlus(), horizon).policy
+
+    def play(longest):
+        rng, coins = np.random.default_rng(0), np.random.default_rng(1).random(horizon)
+        state, played, held_back = policy.start(100), [], 0
+        while (t := len(played)) < horizon:
+            arm, pulls, flags = policy.plan(state, t, min(longest, horizon - t), rng)
+            wins = coins[t : t + pulls] < means[arm]
+            wins = wins[: wins.argmin() + 1] if flags and not wins.all() else wins
+            policy.learn(state, arm, len(wins), float(wins.sum()), float(wins.sum()), rng)
+            played += [arm] * len(wins)
+            held_back += state.pulls > 0
+        return played, held_back
+
+    (singly, _), (in_runs, held_back) = play(1), play(horizon)
+    assert in_runs == singly
+    assert held_back > 500
 
 
 @pytest.mark.parametrize(("exploration", "agrees"), [(None, True), (1.9, False), (2.1, False)])
