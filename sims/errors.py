@@ -15,7 +15,7 @@ class RegretlabError(Exception):
 
     def _render_traceback_(self) -> list[str]:
         """What a notebook shows. Its own traceback would bury the message under our frames."""
-        from sims.plugins.error_lines import users_traceback
+        from sims.plugins.tracebacks import users_traceback
 
         return users_traceback(self)
 

@@ -50,8 +50,8 @@ class InfiniteArms(BanditProblem):
 
     def bind(self, policy: sims.Policy, horizon: int | None) -> Match:
         match, facts = super().bind(policy, horizon), self.facts()
-        # A run reads only ``source``, and a β that is None or a number would be two compiled loops.
-        match = dataclasses.replace(match, problem=match.problem.having(beta=None))
+        if type(self) is InfiniteArms:  # it reads only ``source``, so one loop serves any β or none
+            match = dataclasses.replace(match, problem=match.problem.having(beta=None))
         if "beta" not in facts or facts["beta"].origin == "estimated":
             return match
         beta, bound = facts["beta"].value, None

@@ -22,7 +22,7 @@ from sims.compiling.statements import RewriteStatements
 from sims.compiling.structs import StructType
 from sims.compiling.unbound import CheckUnbound
 from sims.errors import CannotCompile, RegretlabError
-from sims.plugins import error_lines
+from sims.plugins import tracebacks
 
 
 class Checks(enum.Enum):
@@ -76,7 +76,7 @@ def cannot_compile(function: FunctionType, reason: str, line: int | None = None)
     line = line or code.co_firstlineno
     text = linecache.getline(code.co_filename, line).strip()
     return CannotCompile(
-        f"{error_lines.place(code.co_filename, line)}: numba cannot compile {code.co_qualname}: "
+        f"{tracebacks.place(code.co_filename, line)}: numba cannot compile {code.co_qualname}: "
         f"{reason}" + (f"\n    {text}" if text else "")
     )
 

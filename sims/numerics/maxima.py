@@ -99,10 +99,8 @@ def take_highest(values: Floats, count: int, places: Ints, rng: Generator) -> No
         values[places[turn]] = -math.inf
 
 
-def _load(lanes: Lanes, kind: Any, array: Any, start: Any, count: Any) -> Any:
-    """A chunk of values, and which of its lanes come before ``count``."""
-    chunk = lanes.load(lanes.address(kind, array, start), _INTEGER(0), None)
-    return chunk, lanes.first(lanes.builder.sub(count, start))
+def _load(lanes: Lanes, kind: Any, array: Any, start: Any) -> Any:
+    return lanes.load(lanes.address(kind, array, start), _INTEGER(0), None)
 
 
 def _as_bits(builder: Any, flags: Any) -> Any:
@@ -116,11 +114,13 @@ def _vector_largest(typing_context: Any, values: Any, count: Any, below: Any) ->
         top = cgutils.alloca_once_value(builder, lanes.constant(-math.inf))
         nans = cgutils.alloca_once_value(builder, _INTEGER(0))
         with cgutils.for_range_slice(builder, _INTEGER(0), args[1], _INTEGER(LANES)) as (at, _):
-            chunk, used = _load(lanes, values, args[0], at, args[1])
-            is_nan = builder.and_(used, builder.fcmp_unordered("!=", chunk, chunk))
-            builder.store(builder.or_(builder.load(nans), _as_bits(builder, is_nan)), nans)
-            used = builder.and_(used, builder.fcmp_unordered("<", chunk, lanes.repeated(args[2])))
-            offered = builder.select(used, chunk, builder.load(top))
+            used, lowest = lanes.first(builder.sub(args[1], at)), lanes.constant(-math.inf)
+            chunk = builder.select(used, _load(lanes, values, args[0], at), lowest)
+            is_nan = _as_bits(builder, builder.fcmp_unordered("!=", chunk, chunk))
+            has_nan = builder.zext(cgutils.is_true(builder, is_nan), _INTEGER)
+            builder.store(builder.or_(builder.load(nans), has_nan), nans)
+            is_below = builder.fcmp_unordered("<", chunk, lanes.repeated(args[2]))
+            offered = builder.select(is_below, chunk, lowest)
             is_higher = builder.fcmp_ordered(">", offered, builder.load(top))
             builder.store(builder.select(is_higher, offered, builder.load(top)), top)
         highest = lanes.reduced("fmax", builder.load(top), "nnan")
@@ -142,9 +142,11 @@ def _largest(values: Floats, count: int, below: float) -> tuple[float, bool]:
 def _vector_at_least(typing_context: Any, values: Any, start: Any, count: Any, bar: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         lanes = Lanes(context, builder, LANES)
-        chunk, used = _load(lanes, values, *args[:3])
-        reaches = builder.fcmp_ordered(">=", chunk, lanes.repeated(args[3]))
-        return _as_bits(builder, builder.and_(used, reaches))
+        chunk, left = _load(lanes, values, *args[:2]), builder.sub(args[2], args[1])
+        reaches = _as_bits(builder, builder.fcmp_ordered(">=", chunk, lanes.repeated(args[3])))
+        is_last = builder.icmp_unsigned("<", left, _INTEGER(LANES))
+        end = builder.shl(_INTEGER(1), builder.select(is_last, left, _INTEGER(LANES)))
+        return builder.and_(reaches, builder.sub(end, _INTEGER(1)))
 
     return types.int64(values, types.int64, types.int64, types.float64), generate
 

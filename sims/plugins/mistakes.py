@@ -9,7 +9,7 @@ from types import FunctionType
 
 from sims.components import Component, parts_of
 from sims.errors import PluginError
-from sims.plugins import error_lines
+from sims.plugins import tracebacks
 from sims.plugins.origins import is_plugin
 
 
@@ -53,7 +53,7 @@ def _check_not_bypassed(cls: type, owner: type, name: str) -> None:
 def _check_override(method: FunctionType, base: FunctionType) -> None:
     code, expected = method.__code__, inspect.signature(base)
     file = method.__globals__.get("__file__", code.co_filename)
-    subject = f"{error_lines.place(file, code.co_firstlineno)}: {method.__qualname__}"
+    subject = f"{tracebacks.place(file, code.co_firstlineno)}: {method.__qualname__}"
     needed = [p.name for p in expected.parameters.values() if p.kind is p.POSITIONAL_OR_KEYWORD]
     try:
         inspect.signature(method).bind(*needed)
