@@ -61,7 +61,8 @@ def test_python_blocks_run(page, monkeypatch):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if command_lines(p)], ids=name_of)
-def test_command_lines_run(page):
+def test_command_lines_run(page, monkeypatch):
+    monkeypatch.setattr("bandits.suites._HORIZON", 400)
     readers_files.write_all()
     for arguments in command_lines(page):
         if "--scheduler" in arguments:  # the page's address stands for a cluster of the reader's
