@@ -22,7 +22,7 @@ class ContextualEpsilonGreedy(OnAnyModel):
 
     epsilon: Probability = 0.05
 
-    def choose(self, state: Any, context: Context, t: int, rng: Generator) -> int:
+    def _draw(self, state: Any, context: Context, t: int, rng: Generator) -> int:
         if rng.random() < self.epsilon:
             return random_arm(context.offered, rng)
         return highest_arm(self.model.predict(state, context), context.offered, rng)

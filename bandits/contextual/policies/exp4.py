@@ -61,9 +61,7 @@ class Exp4(ContextualPolicy):
     seed: Whole = field(default=0, repr=False)
     count: int = derived()
     rate: float = derived()
-    rules: Floats = (
-        derived()
-    )  # by arm, feature and expert, padded; less arm 0's, which saves its work
+    rules: Floats = derived()  # by arm, feature and expert, padded; less arm 0's, to save its work
     arm_rules: Floats = derived()  # by arm feature and expert
 
     needs_rewards = "unit"

@@ -19,7 +19,7 @@ class ContextualGreedy(OnAnyModel):
     Bastani, Bayati and Khosravi (2021), Management Science 67(3).
     """
 
-    def choose(self, state: Any, context: Context, t: int, rng: Generator) -> int:
+    def _draw(self, state: Any, context: Context, t: int, rng: Generator) -> int:
         return highest_arm(self.model.predict(state, context), context.offered, rng)
 
     def choice_probabilities(self, state: Any, context: Context, t: int) -> Floats:

@@ -24,7 +24,7 @@ class SquareCB(OnAnyModel):
 
     scale: NonNegative = 10.0
 
-    def choose(self, state: Any, context: Context, t: int, rng: Generator) -> int:
+    def _draw(self, state: Any, context: Context, t: int, rng: Generator) -> int:
         """A rival is drawn with probability 1 / K, and kept with ``K / (K + γ gap)``."""
         predictions, offered = self.model.predict(state, context), context.offered
         best, rival = highest_arm(predictions, offered, rng), random_arm(offered, rng)

@@ -270,3 +270,19 @@ def test_labelled_rows_count_mistakes_from_arrays_frames_and_files(tmp_path):
     assert len(set(mistakes[0])) > 1
     with pytest.raises(sims.InputError, match="has 300 rows"):
         sims.run(problems[0], bandits.LinUCB(), 301)
+
+
+@pytest.mark.parametrize(
+    ("base", "compiled"),
+    [
+        (bandits.ContextualGreedy, False),
+        (bandits.ContextualEpsilonGreedy, False),
+        (bandits.SquareCB, True),
+    ],
+)
+def test_a_subclass_is_played_by_its_own_probabilities(base, compiled):
+    class AlwaysLast(base):
+        def choice_probabilities(self, state, context, t):
+            return np.array([0.0, 0.0, 1.0])
+
+    assert set(sims.trace(ROUNDS, AlwaysLast(), 30, compiled=compiled)["arm"]) == {2}
