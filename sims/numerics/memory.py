@@ -3,11 +3,12 @@
 from typing import Any
 
 import numpy as np
-from numba.core import cgutils, types
+from numba.core import types
 from numba.extending import intrinsic
 
 from sims.compiling.marks import compile_options, compiled_as
 from sims.components import Floats, Ints
+from sims.numerics.simd import Lanes
 
 _LINE = 8  # floats in a cache line
 _WORTH_FETCHING = 32  # the processor keeps ahead of shorter rows by itself
@@ -32,14 +33,8 @@ def zeros(length: int) -> Floats:
 @intrinsic
 def _prefetch(typing_context: Any, table: Any, place: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data = context.make_array(table)(context, builder, args[0]).data
-        address = builder.bitcast(
-            builder.gep(data, [args[1]]), cgutils.ir.DoubleType().as_pointer()
-        )
-        arguments = [address, *map(cgutils.int32_t, (0, 3, 1))]
-        kind = cgutils.ir.FunctionType(cgutils.ir.VoidType(), [each.type for each in arguments])
-        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(hint, arguments)
+        lanes = Lanes(context, builder)
+        lanes.prefetch(lanes.address(table, *args))
 
     return types.none(table, types.int64), generate
 
