@@ -73,9 +73,9 @@ def play(
 def learn(game: Game, rule: Rule, learnt: Any, round: Round, queue: Queue, t: int) -> None:
     """Learn every outcome that is due before round ``t``."""
     while queue.pop(game, t, round):
-        game.judge.settle(round)
+        slope = game.judge.settle(round)
         if rule._reads_regrets:
-            game.judge.write_regrets(round)
+            game.judge.write_regrets(round, slope)
         rule.update(learnt, round)
         round.t += 1
         _fetch(game, t - 1, 2)

@@ -55,7 +55,8 @@ def extent_of(values: Floats, places: Places) -> Extent:
             part, has_gaps = part[~np.isnan(part)], True
             least = part.min(initial=np.inf)
         low, high = min(low, least), max(high, part.max(initial=-np.inf))
-        are_votes = are_votes and np.count_nonzero((part == 0) | (part == 1)) == len(part)
+        may_be_votes = are_votes and low >= 0 and high <= 1  # most tables are spared the count
+        are_votes = may_be_votes and np.count_nonzero((part == 0) | (part == 1)) == len(part)
     if max(-low, high) > LARGEST_VALUE:
         advice = f"but values must be finite and below {LARGEST_VALUE:g}"
         refuse_first(np.abs(values) > LARGEST_VALUE, values, places, advice)

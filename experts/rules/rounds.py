@@ -144,24 +144,29 @@ class Judge(sims.Component):
             return self.measure.slope(prediction, outcome)
         return self._slope_when_right(outcome)
 
-    def settle(self, round: Round) -> None:
-        """Have the sleepers follow the prediction, and fill in ``own_loss``."""
-        prediction, outcome = round.prediction, round.outcome
+    def settle(self, round: Round) -> float:
+        """Have the sleepers follow the prediction, and fill in ``own_loss``.
+
+        Gives the loss's slope, which only the gradient trick needs.
+        """
+        prediction, outcome, slope = round.prediction, round.outcome, 0.0
         round.stand_in(prediction)
         if self.linearised:
-            round.own_loss = self.slope(prediction, outcome) * prediction
+            slope = self.slope(prediction, outcome)
+            round.own_loss = slope * prediction
         else:
             round.own_loss = self.measure.value(prediction, outcome)
         if not math.isfinite(round.own_loss):
             raise sims.PluginError("the loss or its slope is not finite in round {}", round.t)
+        return slope
 
-    def write_regrets(self, round: Round) -> None:
+    def write_regrets(self, round: Round, slope: float) -> None:
         """Fill in the ``regrets`` of a round that is settled."""
         forecasts, regrets = round.forecasts, round.regrets
         prediction, outcome = round.prediction, round.outcome
         rounding = ROUNDING * abs(prediction)
         if self.linearised:
-            _linearise(regrets, forecasts, prediction, self.slope(prediction, outcome), rounding)
+            _linearise(regrets, forecasts, prediction, slope, rounding)
         elif self.is_square:
             _compare_squares(regrets, forecasts, prediction, outcome, round.own_loss, rounding)
         else:

@@ -64,8 +64,8 @@ class Tuned(Rule):
         state = sims.borrowed(state)
         trial.stand_in(0.0)
         issue(self.rule, state, trial, None)
-        self.judge.settle(trial)
-        self.judge.write_regrets(trial)
+        slope = self.judge.settle(trial)
+        self.judge.write_regrets(trial, slope)
         self.rule.update(state, trial)
         return self.judge.measure.value(trial.prediction, trial.outcome)
 
