@@ -58,13 +58,15 @@ def _hash(value: object) -> str:
 
 
 class _WatchedEnvironment(os._Environ):  # type: ignore[type-arg]
+    """No ``super()``: the class may be changed back in the middle of another thread's read."""
+
     def __getitem__(self, key: Any) -> Any:
         _note_variable(key)
-        return super().__getitem__(key)
+        return os._Environ.__getitem__(self, key)
 
     def __iter__(self) -> Any:
         _note_variable("")
-        return super().__iter__()
+        return os._Environ.__iter__(self)
 
 
 def _note_variable(key: str) -> None:
