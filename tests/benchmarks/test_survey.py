@@ -13,6 +13,7 @@ from tests.benchmarks.survey.cases import FEATURES, exports, size_of
 from tests.benchmarks.survey.size import LARGE, SMALL, USUAL, built
 
 STATUS = Path("/proc/self/status")
+LONGEST_REPEATED = 1.0  # seconds: a slower baseline is timed once, for all the cases that share it
 QUADRATIC = {  # they compare every row with every other
     "active.ExpectedErrorReduction",
     "active.ExpectedInformationGain",
@@ -40,6 +41,14 @@ def seconds(function, rounds=1):
         function()
         times.append(time.process_time() - start)
     return min(times)
+
+
+def in_turns(ours, theirs):
+    """The best time of each, taken in turns so that a change in the machine's load meets both."""
+    pairs = []
+    while len(pairs) < 3 or (len(pairs) < 15 and sum(map(sum, pairs)) < 2):
+        pairs.append((seconds(ours), seconds(theirs)))
+    return map(min, zip(*pairs, strict=True))
 
 
 def megabytes(name):
@@ -97,7 +106,10 @@ def test_export(benchmark, baselines, tmp_path, name):
         if (large.text, large.baseline) not in baselines:
             job, share = large.time_baseline()
             job()
-            baselines[large.text, large.baseline] = seconds(job, rounds=3) / share
-        figures["theirs"] = baselines[large.text, large.baseline]
+            baselines[large.text, large.baseline] = job, share, seconds(job)
+        job, share, theirs = baselines[large.text, large.baseline]
+        if theirs < LONGEST_REPEATED:
+            figures["large"], theirs = in_turns(whole, job)
+        figures["theirs"] = theirs / share
     benchmark.extra_info.update(figures)
     assert figures["large"] < 30 * figures["usual"] or name in QUADRATIC
