@@ -50,7 +50,7 @@ def test_a_rule_on_a_table(race, name, width, target):
         f"plain numba {'ML-Poly' if name == 'ML-Poly' else 'EWA'}",
         lambda: theirs(x, y),
         target,
-        rounds=9,
+        rounds=30,
     )
 
 
@@ -64,7 +64,7 @@ def test_a_rule_that_tunes_itself(race, name, target):
         "plain numba EWA at one rate",
         lambda: plain.ewa(x, y, 0.1),
         target,
-        rounds=9,
+        rounds=30,
     )
 
 
