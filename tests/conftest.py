@@ -25,7 +25,8 @@ def shared():
 # These take long, mostly to compile one more case of something that the other tests cover.
 THOROUGH = re.compile(
     r"test_the_compiled_loop_gives_the_same_numbers\[(committees|designs|stream|core set|wrappers)"
-    r"|test_a_forwarding_wrapper_\w+\[(?!UCB1\]|Thompson|Exp3\]|TwoTarget|UCBF\]|Doubling0|Sliding)"
+    r"|test_a_forwarding_wrapper_\w+\["
+    r"(?!UCB1\]|Thompson|Exp3\]|TwoTarget|UCBF\]|Doubling0|Sliding|LUCB)"
     r"|test_every_policy_takes_late_rewards\[(?!UCB1\]|Thompson|Exp3|Doubling|MOSS|Explore|Succ)"
     r"|test_(no_arm_is_favoured|finite_policies_beat|a_choice_has_one_law)\w+\[InformationDirected"
     r"|test_the_test_seldom_tells_equal_arms_apart\[(Poisson|Gaussian|Exponential)"

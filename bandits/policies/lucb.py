@@ -31,7 +31,7 @@ class Pair(State):
     pulls: int = 0
     leader: int = -1
     owed: int = 0  # pulls of the leader, for the rounds begun so far
-    challenger: int = 0
+    challenger: int = 0  # -1 if the round was begun with no generator to break its ties
     is_challenger_due: bool = False
     others: float = math.inf  # no mean but the leader's is higher, which spares most searches
     is_apart: bool = False
@@ -79,6 +79,8 @@ class LUCB(Policy):
     def plan(self, state: Pair, t: int, limit: int, rng: Generator) -> Plan:
         if state.untried.left:
             return state.untried.pick(rng), 1, 0
+        if state.challenger < 0:
+            self._begin_round(state, rng)
         if state.owed == 0 or (
             self.puts_off_pulls and state.is_challenger_due and limit > state.owed
         ):
@@ -102,6 +104,8 @@ class LUCB(Policy):
                 self._begin_round_early(state, rng)
         if not (state.owed or state.is_challenger_due or state.untried.left):
             self._begin_round(state, rng)
+            if rng is None:  # as from ``update``; whether it is sure does not depend on the ties
+                state.challenger = -1
 
     def is_sure(self, state: Pair) -> bool:
         return state.is_apart
@@ -149,7 +153,7 @@ def _highest(rows: Floats, level: float, but: int, rng: Generator) -> tuple[int,
         bound = rows[_MEAN, arm] + level * rows[_WIDTH, arm] if arm != but else -math.inf
         best, lower = (arm, top) if bound > top else (best, bound)
         top, second = bound if bound > top else top, lower if lower > second else second
-    if second == top:
+    if rng is not None and second == top:
         ties = 0
         for arm in range(rows.shape[1]):
             if arm != but and rows[_MEAN, arm] + level * rows[_WIDTH, arm] == top:

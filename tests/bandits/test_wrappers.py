@@ -42,6 +42,25 @@ def test_a_forwarding_wrapper_scores_as_the_policy_inside(policy):
     np.testing.assert_allclose(plain, wrapped[:2])
 
 
+class ForwardUntilSure(Forward):
+    def is_sure(self, state):
+        return self.policy.is_sure(state)
+
+    def recommend(self, state, rng):
+        return self.policy.recommend(state, rng)
+
+
+def test_a_wrapped_lucb_stops_as_soon_and_breaks_ties_at_random():
+    problem, policy = bandits.FixedConfidence(bandits.BernoulliArms([0, 1, 0])), bandits.LUCB()
+    alone, wrapped = (
+        sims.trace(problem, each, compiled=False) for each in (policy, ForwardUntilSure(policy))
+    )
+    assert wrapped["step"].max() == alone["step"].max()
+    tied = bandits.BernoulliArms([1, 1, 1])
+    traces = [sims.trace(tied, Forward(policy), 5, run=run, compiled=False) for run in range(30)]
+    assert {trace["arm"].iloc[3] for trace in traces} == {0, 1, 2}
+
+
 @dataclass(frozen=True)
 class Pair(bandits.Policy):
     """Plays one of its policies, and checks the scale of its own rewards."""
